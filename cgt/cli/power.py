@@ -1,0 +1,134 @@
+"""``cgt power``: the power indices of a weighted voting body."""
+
+import argparse
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import cgt
+from cgt.cli.output import add_file_options, notice, print_csv, print_json
+from cgt.core.display import show, text_table
+from cgt.games.voting.bodies import BODIES
+from cgt.games.voting.weighted import decimal_text
+
+_TITLES = {"shapley_shubik": "Shapley-Shubik", "banzhaf": "Banzhaf"}
+
+
+def register(commands: Any) -> None:
+    """Add the command to the parser."""
+    bodies = "\n".join(f"  {name:22}{about}" for name, (about, _, _) in BODIES.items())
+    parser = commands.add_parser(
+        "power",
+        help="voting power, from a file of weights or a built-in body",
+        description="Print each voter's Shapley-Shubik index and normalised Banzhaf index.",
+        epilog="built-in bodies:\n" + bodies,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("file", metavar="FILE", help="a CSV or xlsx file, or a built-in body")
+    parser.add_argument(
+        "--quota", metavar="Q", help="the least winning weight: 270, majority, 2/3 or 65%%"
+    )
+    parser.add_argument("--exact", action="store_true", help="give fractions")
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print JSON")
+    formats.add_argument("--csv", action="store_true", help="print CSV")
+    reading = add_file_options(parser)
+    reading.add_argument(
+        "--weight", metavar="COLUMN", help="the weights' column, by name or number"
+    )
+    reading.add_argument("--name", metavar="COLUMN", help="the names' column, by name or number")
+    reading.add_argument(
+        "--header", action=argparse.BooleanOptionalAction, help="whether the table has a header"
+    )
+    reading.add_argument("--skip-blank", action="store_true", help="leave out rows with no weight")
+    parser.set_defaults(run=run)
+
+
+def _load(options: argparse.Namespace) -> tuple[str, dict[str, Any], cgt.Game]:
+    """A description of the rule, the weights, and the game."""
+    weights: dict[str, Any]
+    if Path(options.file).exists():
+        if options.quota is None:
+            raise ValueError("a file needs --quota: a number, majority, 2/3 or 65%")
+        weights = cgt.read_weights(
+            options.file,
+            options.weight,
+            name=options.name,
+            header=options.header,
+            decimal=options.decimal,
+            skip_blank=options.skip_blank,
+            sheet=options.sheet,
+            encoding=options.encoding,
+        )
+    elif options.file in BODIES:
+        about, weights, rule = BODIES[options.file]
+        if options.quota is None:
+            return about, weights, rule(weights)
+    else:
+        raise ValueError(
+            f"there is no file {options.file!r}, and the built-in bodies are {', '.join(BODIES)}"
+        )
+    game = cgt.WeightedVotingGame(weights, _quota_text(options.quota, options.decimal))
+    total, quota = sum(weights.values()), decimal_text(game.quota)
+    if "." in options.quota and game.quota <= min(w for w in weights.values() if w):
+        notice(f"a quota of {quota} lets any voter win alone; write a share as 2/3 or 65%")
+    elif 2 * game.quota == total:
+        notice("exactly half of the weight wins at this quota; 'majority' asks for more than half")
+    return f"{len(weights):,} voters: {quota} of {decimal_text(total)} wins", weights, game
+
+
+def _quota_text(text: str, decimal: str | None) -> str:
+    """The quota with a decimal point and no thousands separators."""
+    from cgt.files.numerals import is_number, read_column
+
+    if "/" in text or not is_number(text) or (decimal is None and "," not in text):
+        return text
+    try:
+        (number,) = read_column([(1, text)], None, decimal, [])
+    except ValueError:
+        raise ValueError(
+            f"--quota {text} is unclear: write it without thousands separators"
+        ) from None
+    return decimal_text(number) + "%" * text.endswith("%")
+
+
+def run(options: argparse.Namespace) -> None:
+    """Print the power table."""
+    about, weights, game = _load(options)
+    indices = {
+        "shapley_shubik": list(cgt.shapley_shubik(game, exact=options.exact)),
+        "banzhaf": list(cgt.banzhaf(game, normalize=True, exact=options.exact)),
+    }
+    if options.json:
+        print_json(
+            {
+                "players": list(weights),
+                "weights": list(map(_json_weight, weights.values())),
+                **indices,
+            }
+        )
+    elif options.csv:
+        columns = [weights, map(decimal_text, weights.values()), *indices.values()]
+        print_csv([["player", "weight", *indices], *zip(*columns, strict=True)])
+    else:
+        total, style = sum(weights.values()), show if options.exact else _percent
+        rows = [["player", "weight", "share", *(_TITLES[index] for index in indices)]]
+        for (player, weight), *powers in zip(weights.items(), *indices.values(), strict=True):
+            rows.append(
+                [player, decimal_text(weight), style(Fraction(weight, total)), *map(style, powers)]
+            )
+        print(f"{about}\n\n{text_table(rows)}")
+
+
+def _json_weight(weight: int | Fraction) -> int | float | Fraction:
+    """A JSON number where one is exact."""
+    if isinstance(weight, int) or weight > 10**15 or Fraction(repr(float(weight))) != weight:
+        return weight
+    return float(weight)
+
+
+def _percent(share: float | Fraction) -> str:
+    """A share in per cent, in which only a true zero reads as 0."""
+    if share == 0:
+        return "0%"
+    return f"{float(share):.3%}" if share >= 1e-5 else f"{100 * float(share):.1e}%"

@@ -1,0 +1,1 @@
+"""Games, players, numbers and results: what every other layer shares."""

@@ -1,0 +1,78 @@
+"""Sums and multiples of games."""
+
+from typing import Any
+
+import numpy as np
+
+from cgt.core.game import Game
+from cgt.core.numbers import (
+    Array,
+    Masks,
+    Number,
+    as_numbers,
+    as_parameters,
+    common_type,
+    magnitude,
+    summable,
+)
+from cgt.core.weighting import Weighting
+
+
+class LinearCombination(Game):
+    """A constant plus multiples of games. Players are matched by label."""
+
+    _parameters = ("_games", "_factors", "_constant")
+
+    def __init__(self, games: list[Game], factors: list[Number], constant: Number) -> None:
+        first = games[0]
+        if any(game.kind != first.kind for game in games):
+            raise ValueError("a value game and a cost game cannot be added")
+        super().__init__(first._roster, first.kind)
+        self._games = tuple(games)
+        self._orders = [self._roster.order_of(game._roster) for game in games]
+        self._factors = as_parameters(factors, lambda _: "the factor of a game", symbols=True)
+        self._constant = as_parameters([constant], lambda _: "the term added", symbols=True)
+
+    @property
+    def _batch_size(self) -> int:
+        return min(game._batch_size for game in self._games)
+
+    def _evaluate(self, masks: Masks) -> Array:
+        worths = [g.evaluate(masks[:, o]) for g, o in zip(self._games, self._orders, strict=True)]
+        constant, factors, *worths = common_type(self._constant, self._factors, *worths)
+        if factors.dtype == np.int64:
+            worths = [summable(w, magnitude(factors) * len(factors)) for w in worths]
+        return sum((factors[[k]] * w for k, w in enumerate(worths)), constant)
+
+    def _semivalue(self, weighting: Weighting) -> Array | None:
+        total = np.zeros(self.n, dtype=object if weighting.exact else float)
+        for k, (game, order) in enumerate(zip(self._games, self._orders, strict=True)):
+            values = game._semivalue(weighting)
+            if values is None:
+                return None
+            total[order] += self._factors[[k]].astype(total.dtype) * values.astype(total.dtype)
+        return total
+
+
+def combine(game: Game, factor: Number, other: Any, other_factor: int) -> Game:
+    """``factor * game + other_factor * other``, flattened so that long sums do not nest."""
+    if isinstance(factor, Game):
+        raise TypeError("a game can be multiplied by a number, not by a game; rules combine with &")
+    games: list[Game] = []
+    factors: list[Number] = []
+    constants: list[Number] = []
+    for term, multiple in ((game, factor), (other, other_factor)):
+        if isinstance(term, LinearCombination) and type(multiple) is int and multiple == 1:
+            games += term._games
+            factors += term._factors.tolist()
+            constants += term._constant.tolist()
+        elif isinstance(term, Game):
+            games.append(term)
+            factors.append(multiple)
+        else:
+            constants.append(multiple * as_numbers([term], lambda _: "the term added").tolist()[0])
+    constants = [constant for constant in constants if constant != 0]
+    if len(constants) > 1:  # Adding them here would round: 0.1 + 0.2 must stay 3/10 when exact.
+        inner = LinearCombination(games, factors, constants[0])
+        return LinearCombination([inner], [1], constants[1])
+    return LinearCombination(games, factors, constants[0] if constants else 0)

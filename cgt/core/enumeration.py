@@ -1,0 +1,74 @@
+"""Visit every coalition, in bitmask order and bounded memory."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from cgt.core.game import Game
+from cgt.core.limits import MAX_TABULATED, require_at_most
+from cgt.core.numbers import Array, Masks, as_numbers, read_only, to_exact
+from cgt.core.progress import Progress
+
+BLOCK_BITS = 16
+
+
+def masks_at(indices: Array, n: int) -> Masks:
+    """The coalitions at these places of a table."""
+    octets = np.ascontiguousarray(indices, dtype="<u8").view(np.uint8).reshape(-1, 8)
+    return np.unpackbits(octets, axis=1, count=n, bitorder="little").view(bool)
+
+
+@cache
+def sizes_of(bits: int) -> Array:
+    """The size of every coalition in a table of this many players."""
+    return read_only(np.bitwise_count(np.arange(1 << bits, dtype=np.uint32)))
+
+
+def size_order(n: int) -> Array:
+    """The table places of all coalitions in textbook order: by size, then alphabetically."""
+    bits = [1 << i for i in range(n)]
+    places = (sum(chosen) for size in range(n + 1) for chosen in combinations(bits, size))
+    return np.fromiter(places, dtype=np.uint32, count=1 << n)
+
+
+def worth_blocks(game: Game) -> Iterator[Array]:
+    """All worths in bitmask order, in equal blocks whose length is a power of two."""
+    total = 1 << game.n
+    stored = game._table()
+    if stored is not None and stored.dtype != object and not game._worths_are_exact:
+        block = min(total, 1 << 20)  # Views cost nothing, and long ones mean fewer calls.
+    else:
+        block = min(total, 1 << BLOCK_BITS)
+    step = min(block, game._batch_size)
+    with Progress(total, "coalitions") as progress:
+        for start in range(0, total, block):
+            if stored is not None:
+                worths = stored[start : start + block]
+                yield to_exact(worths) if game._worths_are_exact else worths
+                progress.advance(block)
+                continue
+            masks, parts = masks_at(np.arange(start, start + block), game.n), []
+            for offset in range(0, block, step):
+                parts.append(game.evaluate(masks[offset : offset + step]))
+                progress.advance(len(parts[-1]))
+            worths = np.concatenate(parts)
+            yield as_numbers(worths, str) if worths.dtype == object else worths
+
+
+def tabulate(game: Game, job: str, most: int = MAX_TABULATED) -> Array:
+    """All worths in bitmask order. The array is read-only if the game owns it."""
+    require_at_most(game.n, most, job, hint="")
+    stored = game._table()
+    if stored is not None and not (game._worths_are_exact and stored.dtype == np.float64):
+        return stored
+    table, filled = np.empty(0, dtype=np.int64), 0
+    for block in worth_blocks(game):
+        dtype = np.result_type(table, block)
+        if filled == 0 or dtype != table.dtype:
+            table, earlier = np.empty(1 << game.n, dtype), table[:filled]
+            table[:filled] = earlier
+        table[filled : filled + len(block)] = block
+        filled += len(block)
+    return as_numbers(table, str) if table.dtype == object else table

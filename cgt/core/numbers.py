@@ -1,0 +1,199 @@
+"""Numbers as cgt holds them.
+
+An array holds one type: float64, int64, or objects that are all Python integers (when int64
+could overflow), all Fractions, or all sympy expressions.
+"""
+
+import math
+import sys
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Rational, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Masks: TypeAlias = NDArray[np.bool_]
+Number: TypeAlias = Any
+Describe: TypeAlias = Callable[[int], str]
+
+# Eight integers below this bound add up without overflowing int64.
+INT_BOUND = 2**60
+
+
+def is_symbolic(value: object) -> bool:
+    """Whether a value is a sympy expression, without importing sympy to find out."""
+    sympy = sys.modules.get("sympy")
+    return sympy is not None and isinstance(value, sympy.Expr)
+
+
+def holds_symbols(array: Array) -> bool:
+    """Whether an array holds sympy expressions."""
+    return array.dtype == object and array.size > 0 and is_symbolic(array.flat[0])
+
+
+def keeps_type(array: Array) -> bool:
+    """Whether an array holds Fractions or sympy expressions, which results inherit."""
+    return array.dtype == object and array.size > 0 and not isinstance(array.flat[0], int)
+
+
+def as_fraction(value: Number, name: str = "the number") -> Fraction:
+    """The rational number that a value stands for.
+
+    A float is the decimal that was typed (0.1 is 1/10). One too long to have been typed is the
+    simple ratio that rounds to it, if there is one (1/3), and otherwise its printed digits.
+    """
+    if isinstance(value, Integral | np.bool_):
+        return Fraction(int(value))
+    if isinstance(value, Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    if not isinstance(value, Real | Decimal):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    decimal = Decimal(str(value))
+    if not decimal.is_finite():
+        raise ValueError(f"{name} must be finite, not {value}")
+    printed = Fraction(decimal)
+    if not isinstance(value, float) or float(f"{value:.15g}") == value:
+        return printed
+    if value.is_integer():
+        return Fraction(int(value))
+    # About one float in ten million lies this close to so simple a ratio by chance.
+    ratio = printed.limit_denominator(math.isqrt(int(10**9 / abs(printed))) + 1)
+    return ratio if float(ratio) == value else printed
+
+
+def as_numbers(values: Any, describe: Describe) -> Array:
+    """A new, flat array of finite numbers of one type; `describe(i)` names item i in errors."""
+    if hasattr(values, "__array__"):
+        array = np.asarray(values)
+        if np.ma.is_masked(values):
+            raise ValueError(f"{describe(int(np.argmax(values.mask)))} is missing")
+        if array.dtype.kind == "f":
+            return _finite(array.astype(np.float64, order="C").ravel(), describe)
+        if array.dtype.kind in "biu":
+            fits = magnitude(array) < INT_BOUND
+            return array.astype(np.int64 if fits else object, order="C").ravel()
+        values = array.ravel() if array.dtype.kind in "mM" else array.ravel().tolist()
+    return _from_items(values if isinstance(values, list) else list(values), describe)
+
+
+def _from_items(items: list[Any], describe: Describe) -> Array:
+    types = set(map(type, items))
+    whole = (int, np.integer, np.bool_)
+    if np.timedelta64 in types:  # numpy counts it among its integers.
+        raise TypeError(f"{describe(0)} must be a number, not a time span")
+    if all(issubclass(kind, whole) for kind in types):
+        integers = items if types == {int} else [int(item) for item in items]
+        fits = max(map(abs, integers), default=0) < INT_BOUND
+        return np.array(integers, dtype=np.int64 if fits else object)
+    if all(issubclass(kind, (*whole, float, np.floating)) for kind in types):
+        return _finite(np.array(items, dtype=np.float64), describe)
+    if types == {Fraction}:
+        return objects(items)
+    if any(map(is_symbolic, items)):
+        return objects(_as_expression(item, i, describe) for i, item in enumerate(items))
+    if np.ndarray in types and any(single := [getattr(x, "shape", None) == () for x in items]):
+        unwrapped = [x.item() if one else x for x, one in zip(items, single, strict=True)]
+        return _from_items(unwrapped, describe)
+    return objects(_as_rational(item, i, describe) for i, item in enumerate(items))
+
+
+def _as_rational(item: Any, position: int, describe: Describe) -> Fraction:
+    try:
+        return as_fraction(item)
+    except (TypeError, ValueError):  # Naming every item up front would cost more than reading it.
+        return as_fraction(item, describe(position))
+
+
+def _as_expression(item: Any, position: int, describe: Describe) -> Any:
+    import sympy
+
+    if not is_symbolic(item):
+        return sympy.Rational(*_as_rational(item, position, describe).as_integer_ratio())
+    if item.has(sympy.nan, sympy.oo, -sympy.oo, sympy.zoo):
+        raise ValueError(f"{describe(position)} must be finite, not {item}")
+    return item
+
+
+def _finite(array: Array, describe: Describe) -> Array:
+    # The extremes reveal a NaN or an infinity without a temporary array.
+    if array.size and not (math.isfinite(array.min()) and math.isfinite(array.max())):
+        position = int(np.argmin(np.isfinite(array)))
+        raise ValueError(f"{describe(position)} must be finite, not {array[position]}")
+    return array
+
+
+def as_parameters(
+    values: Any, describe: Describe, *, nonnegative: bool = False, symbols: bool = False
+) -> Array:
+    """Read-only numbers that define a game, in a type in which their sum cannot overflow."""
+    array = as_numbers(values, describe)
+    if holds_symbols(array) and not symbols:
+        array = as_numbers([_as_rational(x, i, describe) for i, x in enumerate(array)], describe)
+    if nonnegative:
+        negative = [x.is_negative for x in array] if holds_symbols(array) else array < 0
+        for position in np.flatnonzero(negative)[:1]:
+            raise ValueError(f"{describe(position)} must not be negative: {array[position]}")
+    return read_only(summable(array, array.size))
+
+
+def summable(array: Array, terms: int) -> Array:
+    """The array, as Python integers if a sum of this many of its items could overflow int64."""
+    if array.dtype == np.int64 and magnitude(array) * terms >= INT_BOUND:
+        return array.astype(object)
+    return array
+
+
+def magnitude(array: Array) -> int:
+    """The largest absolute value in an array of integers."""
+    return max(int(array.max()), -int(array.min())) if array.size else 0
+
+
+def objects(items: Iterable[Any]) -> Array:
+    """A flat object array, whatever the items are."""
+    return np.fromiter(items, dtype=object)
+
+
+def read_only(array: Array) -> Array:
+    """A view through which the array cannot be changed."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def to_exact(array: Array) -> Array:
+    """The array with floats read as the rationals that they stand for."""
+    if array.dtype != np.float64:
+        return array
+    if np.all((array == np.rint(array)) & (np.abs(array) < 2**53)):
+        return array.astype(np.int64)
+    distinct, positions = np.unique(array, return_inverse=True)
+    return objects(map(as_fraction, distinct.tolist()))[positions].reshape(array.shape)
+
+
+def common_type(*arrays: Array) -> list[Array]:
+    """The arrays, made exact if any of them holds Fractions or symbols."""
+    return [to_exact(a) for a in arrays] if any(map(keeps_type, arrays)) else list(arrays)
+
+
+def to_result(array: Array, exact: bool) -> Array:
+    """Computed numbers as users get them: floats, or else Fractions or expanded expressions."""
+    if not exact:
+        return np.asarray(array, dtype=np.float64)
+    items = array.ravel().tolist()
+    if any(map(is_symbolic, items)):
+        return objects(x.expand() for x in as_numbers(items, str)).reshape(array.shape)
+    return objects(map(Fraction, items)).reshape(array.shape)
+
+
+def scalar(value: Number) -> Number:
+    """A numpy scalar as the Python number that it holds; anything else unchanged."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def plain(value: Fraction) -> int | Fraction:
+    """A whole Fraction as an integer."""
+    return value.numerator if value.denominator == 1 else value

@@ -1,0 +1,220 @@
+"""Player labels, and coalitions written with them."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cgt.core.numbers import Array, Masks, as_parameters
+
+Players: TypeAlias = int | Iterable[Hashable]
+Groups: TypeAlias = Mapping[Any, Iterable[Hashable]] | Iterable[Iterable[Hashable]]
+
+MAX_PLAYERS = 10_000_000
+_NUMPY_SCALARS = (np.number, np.str_, np.bool_)
+
+
+class Roster:
+    """The labels of a game's players, in order."""
+
+    def __init__(self, players: Players, noun: str = "player") -> None:
+        self.noun = noun
+        self.labels = _labels(players)
+        if not self.labels:
+            raise ValueError(f"a game needs at least one {noun}")
+        self.positions: dict[Hashable, int] = {}
+        for position, label in enumerate(self.labels):
+            try:
+                first = self.positions.setdefault(label, position)
+            except TypeError:
+                raise TypeError(f"{noun} {label!r} cannot be a label: it is unhashable") from None
+            if first != position:
+                raise ValueError(f"{noun} {label!r} appears twice")
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __contains__(self, label: object) -> bool:
+        try:
+            return label in self.positions
+        except TypeError:
+            return False
+
+    def __iter__(self) -> Any:
+        return iter(self.labels)
+
+    def position(self, label: Hashable) -> int:
+        """Where a player stands in the order."""
+        if label not in self:
+            raise ValueError(
+                f"unknown {self.noun} {label!r}; the {self.noun}s are {listing(self.labels)}"
+            )
+        return self.positions[label]
+
+    def members(self, coalition: Any) -> list[int]:
+        """The positions of a coalition's players.
+
+        A string is one label if a player has it, and one label a letter otherwise ("AB").
+        """
+        if isinstance(coalition, str):
+            if coalition in self or not all(letter in self for letter in coalition):
+                coalition = [coalition]
+        elif not isinstance(coalition, Iterable):
+            raise TypeError(
+                f"a coalition is an iterable of {self.noun}s: write {{{coalition!r}}}, "
+                f"not {coalition!r}"
+            )
+        labels = list(coalition)
+        # True equals 1, so a row of flags would pass for the players 0 and 1.
+        for label in labels:
+            if isinstance(label, bool | np.bool_) and not (
+                label in self and isinstance(self.labels[self.positions[label]], bool)
+            ):
+                raise TypeError(
+                    f"a coalition lists {self.noun}s, not True or False; masks go to evaluate()"
+                )
+        return list(dict.fromkeys(map(self.position, labels)))
+
+    def mask(self, coalition: Any) -> Masks:
+        """A coalition as a row of flags."""
+        mask = np.zeros(len(self), dtype=bool)
+        mask[self.members(coalition)] = True
+        return mask
+
+    def index(self, coalition: Any) -> int:
+        """A coalition's place in a table in bitmask order."""
+        return sum(1 << position for position in self.members(coalition))
+
+    def coalition(self, which: int | Masks) -> tuple[Hashable, ...]:
+        """The labels in a row of flags, or at a place in a table in bitmask order."""
+        if isinstance(which, np.ndarray):
+            return tuple(self.labels[i] for i in np.flatnonzero(which))
+        return tuple(label for i, label in enumerate(self.labels) if int(which) >> i & 1)
+
+    def name(self, which: int | Masks) -> str:
+        """A coalition as messages write it."""
+        return "{" + listing(self.coalition(which), most=30) + "}"
+
+    def order_of(self, other: "Roster") -> list[int]:
+        """The positions here of another roster's players, who must be the same ones."""
+        for ours, theirs in ((self, other), (other, self)):
+            for label in ours.labels:
+                if label not in theirs:
+                    raise ValueError(
+                        f"the {self.noun}s must be the same on both sides, "
+                        f"but {label!r} is on only one"
+                    )
+        return [self.positions[label] for label in other.labels]
+
+    def partition(self, groups: Groups) -> tuple["Roster", list[list[int]]]:
+        """The labels and members of the groups, followed by everyone who is in none.
+
+        A group without a name is labelled by the tuple of its members, or by its only member.
+        """
+        if isinstance(groups, str) or not isinstance(groups, Iterable):
+            raise TypeError(f"groups must be a dict or a list of lists, not {groups!r}")
+        if isinstance(groups, Mapping):
+            labels, blocks = list(groups), [self.members(block) for block in groups.values()]
+        else:
+            blocks = [sorted(self.members(block)) for block in groups]
+            named = [tuple(self.labels[i] for i in block) for block in blocks]
+            labels = [members[0] if len(members) == 1 else members for members in named]
+        owners: dict[int, Hashable] = {}
+        for label, block in zip(labels, blocks, strict=True):
+            if not block:
+                raise ValueError(f"group {label!r} is empty")
+            for i in block:
+                if i in owners:
+                    raise ValueError(
+                        f"{self.noun} {self.labels[i]!r} is in two groups, "
+                        f"{owners[i]!r} and {label!r}"
+                    )
+                owners[i] = label
+        alone = [i for i in range(len(self)) if i not in owners]
+        return Roster(labels + [self.labels[i] for i in alone]), blocks + [[i] for i in alone]
+
+
+def _labels(players: Players) -> tuple[Hashable, ...]:
+    if isinstance(players, Integral) and not isinstance(players, bool):
+        if not 0 < int(players) <= MAX_PLAYERS:
+            raise ValueError(f"a game has from 1 to {MAX_PLAYERS:,} players, not {players}")
+        return tuple(range(int(players)))
+    if isinstance(players, set | frozenset):
+        raise TypeError("players must be in order, and a set has none: pass sorted(players)")
+    if not isinstance(players, Iterable):
+        raise TypeError(f"players must be a count or a sequence of labels, not {players!r}")
+    return tuple(x.item() if isinstance(x, _NUMPY_SCALARS) else x for x in players)
+
+
+def listing(items: Sequence[Any], most: int = 8) -> str:
+    """The first few items, for a message."""
+    shown = ", ".join(map(repr, items[:most]))
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def by_player(values: Any, players: Players | None, name: str) -> tuple[Roster, list[Any]]:
+    """Split one item for each player (a sequence, dict or Series) into labels and items."""
+    if hasattr(values, "columns"):
+        raise TypeError(f"{name} must have one item for each player: pass one column, not a table")
+    if isinstance(values, str | Set) or not isinstance(values, Iterable):
+        raise TypeError(f"{name} must be a sequence, dict or Series, not {values!r}")
+    if hasattr(values, "keys"):
+        keys = Roster(list(values.keys()))
+        items = list(values.values() if isinstance(values, Mapping) else np.asarray(values))
+        if players is None:
+            return keys, items
+        roster = Roster(players)
+        if (
+            isinstance(values, Mapping)
+            or keys.labels != tuple(range(len(keys)))
+            or (set(roster.labels) == set(keys.labels))
+        ):
+            return roster, [items[i] for i in keys.order_of(roster)]
+    else:
+        items = list(values)
+        roster = Roster(range(len(items)) if players is None else players)
+    if len(items) != len(roster):
+        raise ValueError(f"{name} has {len(items)} items for {len(roster)} players")
+    return roster, items
+
+
+def numbers_by_player(
+    values: Any, players: Players | None, noun: str, *, nonnegative: bool, symbols: bool = False
+) -> tuple[Roster, Array]:
+    """One number for each player, such as a weight, a cost or a claim."""
+    roster, items = by_player(values, players, f"{noun}s")
+    return roster, as_parameters(
+        items,
+        lambda i: f"the {noun} of player {roster.labels[i]!r}",
+        nonnegative=nonnegative,
+        symbols=symbols,
+    )
+
+
+def matrix_by_player(
+    rows: Any, players: Players | None, name: str, *, nonnegative: bool
+) -> tuple[Roster, Array]:
+    """One row of numbers for each player, from an array, a list, a dict or a DataFrame."""
+    if hasattr(rows, "columns"):
+        keys = Roster(rows.index).labels
+        numbered = players is not None and keys == tuple(range(len(keys)))
+        rows = rows.to_numpy() if numbered else dict(zip(keys, rows.to_numpy(), strict=True))
+    roster, items = by_player(rows, players, name)
+    for player, row in zip(roster, items, strict=True):
+        if isinstance(row, str | Set | Mapping) or not hasattr(row, "__len__") or len(row) == 0:
+            raise ValueError(f"{name} needs a row of numbers for player {player!r}, not {row!r}")
+        if len(row) != len(items[0]):
+            raise ValueError(
+                f"{name} has {len(row)} numbers for player {player!r}, "
+                f"but {len(items[0])} for player {roster.labels[0]!r}"
+            )
+    width = len(items[0])
+    cells = as_parameters(
+        rows if isinstance(rows, np.ndarray) else [cell for row in items for cell in row],
+        lambda k: f"{name}[{roster.labels[k // width]!r}][{k % width}]",
+        nonnegative=nonnegative,
+    )
+    if cells.size != len(roster) * width:
+        raise ValueError(f"{name} must have two dimensions, not {np.ndim(rows)}")
+    return roster, cells.reshape(len(roster), width)

@@ -1,0 +1,50 @@
+"""A progress bar that appears only when work is slow and somebody is watching."""
+
+import sys
+import time
+from types import TracebackType
+from typing import Any, Self
+
+PATIENCE_SECONDS = 1.0
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return hasattr(ipython.get_ipython(), "kernel") if ipython else False
+
+
+class Progress:
+    """Counts finished work, as a context manager."""
+
+    def __init__(self, total: int, unit: str) -> None:
+        self._total, self._unit, self._done = total, unit, 0
+        self._show_at = time.monotonic() + PATIENCE_SECONDS
+        self._bar: Any = None
+
+    def advance(self, amount: int = 1) -> None:
+        """Record that `amount` more units are done."""
+        self._done += amount
+        if self._bar is not None:
+            self._bar.update(amount)
+        elif time.monotonic() >= self._show_at:
+            self._show_at = float("inf")
+            if _in_notebook() or (sys.stderr is not None and sys.stderr.isatty()):
+                # The text bar, which unlike the widget works in every notebook.
+                from tqdm import tqdm
+
+                self._bar = tqdm(
+                    total=self._total,
+                    initial=self._done,
+                    unit=f" {self._unit}",
+                    unit_scale=self._total > 9999,
+                    leave=False,
+                )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if self._bar is not None:
+            self._bar.close()

@@ -1,0 +1,1 @@
+"""Read games from files as people save them."""

@@ -1,0 +1,157 @@
+"""Find the header and the body of a table among titles and footnotes."""
+
+import re
+from collections.abc import Set
+from dataclasses import dataclass
+
+from cgt.core.players import listing
+from cgt.files.numerals import is_number, read_number
+from cgt.files.sheet import Cell, Row
+
+_MISSING = re.compile(
+    r"n/?a|nan|null|none|tb[ad]|unknown|#[a-z/]+[!?0]*|[-\u2013\u2014?.]+|[-+]?inf|\d.*", re.I
+)
+_FOOTNOTE = re.compile(r"[#*†]|(sources?|notes?|quelle|generated|exported|printed)\b|.*: ", re.I)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Column names, if the file has any, and the rows of data."""
+
+    header: list[str] | None
+    body: list[Row]
+    width: int
+
+    def title(self, column: int) -> str:
+        """A column's name, or its number if it has none."""
+        named = self.header is not None and column < len(self.header) and self.header[column]
+        return named or str(column + 1)
+
+    def find(self, wanted: str, option: str) -> int:
+        """The column with this name, in any letter case, or with this number."""
+        titles = [self.title(column) for column in range(self.width)]
+        for matches in (
+            [c for c, title in enumerate(titles) if title == wanted],
+            [c for c, title in enumerate(titles) if title.casefold() == wanted.strip().casefold()],
+            [c for c in range(self.width) if str(c + 1) == wanted],
+        ):
+            if len(matches) > 1:
+                numbers = listing([c + 1 for c in matches])
+                raise ValueError(
+                    f"several columns are called {wanted!r}: give {option} one of {numbers}"
+                )
+            if matches:
+                return matches[0]
+        raise ValueError(
+            f"{option}: there is no column {wanted!r}; the columns are {listing(titles, 40)}"
+        )
+
+
+def is_word(cell: Cell, words: Set[str]) -> bool:
+    """Whether a cell is one of these words, in the singular or plural and any letter case."""
+    text = str(cell).casefold().strip(":# ")
+    return text in words or text.removesuffix("s") in words
+
+
+def _has_number(row: Row) -> bool:
+    return any(map(is_number, row.filled))
+
+
+def find_table(rows: list[Row], words: Set[str], header: bool | None, notices: list[str]) -> Table:
+    """Split rows into a header and a body. `words` are the column names to be expected."""
+    widths = sorted(len(row.filled) for row in rows if _has_number(row))
+    least = min(widths[len(widths) // 2], 2) if widths else 1
+    candidates = [k for k, row in enumerate(rows) if len(row.filled) >= least or _unlabelled(row)]
+    start = _header_position(rows, candidates, words, least) if header is not False else None
+    if start is None and header:
+        start = candidates[0]
+    first = candidates[0] if start is None else start
+    if start is None and header is None:
+        _require_no_year(rows[first:])
+    names = None if start is None else [str(cell) for cell in rows[start].cells]
+    # A long table may repeat its header on every page.
+    body = [row for row in rows[first:] if start is None or row.cells != rows[start].cells]
+    end = len(body)
+    while end > 1 and _is_footnote(body[end - 1], body[end - 2]):
+        end -= 1
+    skipped = rows[:first] + list(filter(_is_comment, body[:end])) + body[end:]
+    body = [row for row in body[:end] if not _is_comment(row)]
+    for row in skipped:
+        notices.append(f"skipped line {row.line}, which is not data: {str(row.filled[0])[:60]!r}")
+    if not body:
+        raise ValueError("the file has a header but no rows below it")
+    if names is None and header is None:
+        notices.append(f"found no header, so line {body[0].line} is read as data")
+    return Table(names, body, _width(names, body))
+
+
+def _unlabelled(row: Row) -> bool:
+    """A header such as ",votes", which pandas writes above an unnamed index."""
+    return len(row.cells) == 2 and row.cells[0] == ""
+
+
+def _header_position(
+    rows: list[Row], candidates: list[int], words: Set[str], least: int
+) -> int | None:
+    numeric = [k for k in candidates if _has_number(rows[k]) and not _is_comment(rows[k])]
+    # Titles may hold numbers and separators too, so known column names decide first.
+    halfway = numeric[len(numeric) // 2] if numeric else len(rows)
+    scores = {
+        k: sum(is_word(cell, words) for cell in rows[k].filled)
+        for k in candidates[:30]
+        if k <= halfway and (not _has_number(rows[k]) or k == numeric[0])
+    }
+    best = max(scores, key=lambda k: (scores[k], not _has_number(rows[k])), default=None)
+    if (
+        best is not None
+        and scores[best]
+        and (not _has_number(rows[best]) or _all_years(rows[best]))
+    ):
+        return best
+    texts = [k for k in candidates if (not numeric or k < numeric[0]) and not _is_comment(rows[k])]
+    if not texts or any(_MISSING.fullmatch(str(cell)) for cell in rows[texts[0]].filled[1:]):
+        return None
+    return texts[-1] if least == 1 and numeric else texts[0]
+
+
+def _all_years(row: Row) -> bool:
+    numbers = [str(cell) for cell in row.filled if is_number(cell)]
+    return bool(numbers) and all(re.fullmatch(r"(1[89]|20)\d\d", number) for number in numbers)
+
+
+def _require_no_year(rows: list[Row]) -> None:
+    """Refuse a first row that may be a header such as "Bundestag,2025"."""
+    if len(rows) > 1 and _all_years(rows[0]):
+        numbers = (read_number(cell, ".") for row in rows[1:] for cell in row.filled)
+        if not any(number and 1000 <= number < 10_000 for number in numbers):
+            raise ValueError(
+                f"line {rows[0].line} could be a header with a year, or data: "
+                "say which with --header or --no-header"
+            )
+
+
+def _is_comment(row: Row) -> bool:
+    return str(row.cells[0]).startswith("#") and not _has_number(row)
+
+
+def _is_footnote(row: Row, above: Row) -> bool:
+    if _has_number(row):
+        return False
+    text = str(row.filled[0])
+    set_apart = row.line > above.line + 1 and len(row.filled) == 1 and len(text.split()) > 3
+    return set_apart or _FOOTNOTE.match(text) is not None
+
+
+def _width(names: list[str] | None, body: list[Row]) -> int:
+    def extent(cells: list[Cell] | list[str]) -> int:
+        return max(k for k, cell in enumerate(cells) if cell != "") + 1
+
+    extents = [extent(row.cells) for row in body]
+    width = sorted(extents)[(len(extents) - 1) // 2] if names is None else len(names)
+    for row, used in zip(body, extents, strict=True):
+        if used > width and (names is not None or len({len(r.cells) for r in body}) > 1):
+            raise ValueError(
+                f"line {row.line} has {used} cells where the table has {width}: "
+                "put quotes around a name or number that contains the separator"
+            )
+    return max(width, *extents)

@@ -1,0 +1,83 @@
+"""Read a column of numbers that may have decimal commas and thousands separators."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+from cgt.files.sheet import Cell
+
+_EXPONENT = r"(?:[eE][-+]?\d{1,3})?"
+
+
+def _pattern(decimal: str, group: str) -> re.Pattern[str]:
+    marks = f"[ '\u2019_{group}]"
+    # The second form groups in lakhs and crores: 12,34,567.
+    whole = rf"\d*|[1-9]\d{{0,2}}(?:{marks}\d{{3}})+|[1-9]\d?(?:{marks}\d\d)+{marks}\d{{3}}"
+    return re.compile(rf"([-+]?)({whole})(?:[{decimal}](\d*))?({_EXPONENT})", re.ASCII)
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+
+
+def read_number(cell: Cell, decimal: str) -> Fraction | None:
+    """The number in a cell, if it is one with this decimal mark. A unit such as % is dropped."""
+    if isinstance(cell, Decimal):
+        return Fraction(cell)
+    text = cell.replace("\u2212", "-").strip("%$€£ ")
+    if len(text) > 1000:
+        return None
+    if ratio := re.fullmatch(r"([-+]?\d+) ?/ ?(0*[1-9]\d*)", text):
+        return Fraction(int(ratio[1]), int(ratio[2]))
+    match = _PATTERNS[decimal].fullmatch(text)
+    if match is None or not (match[2] or match[3]):
+        return None
+    sign, whole, places, exponent = match.groups("")
+    return Fraction(f"{sign}0{re.sub(r'[^0-9]', '', whole)}.{places}0{exponent}")
+
+
+def is_number(cell: Cell) -> bool:
+    """Whether a cell is a number with either decimal mark."""
+    return any(read_number(cell, decimal) is not None for decimal in _PATTERNS)
+
+
+def read_column(
+    cells: Sequence[tuple[int, Cell]],
+    separator: str | None,
+    decimal: str | None,
+    notices: list[str],
+) -> list[Fraction]:
+    """The numbers in (line, cell) pairs, all read with one decimal mark."""
+    if decimal not in (None, *_PATTERNS):
+        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
+    readings, failures = {}, []
+    for mark in decimal or _PATTERNS:
+        numbers = [read_number(cell, mark) for _, cell in cells]
+        if None in numbers:
+            failures.append(cells[numbers.index(None)])
+        else:
+            readings[mark] = [number for number in numbers if number is not None]
+    if not readings:
+        (line, cell), (other_line, other) = failures[0], failures[-1]
+        if decimal or line == other_line:
+            raise ValueError(
+                f"line {line}: {cell!r} is not a number"
+                + (f" with the decimal mark {decimal!r}" if decimal else "")
+            )
+        raise ValueError(
+            f"line {line} has {cell!r} and line {other_line} has {other!r}, "
+            "which use different decimal marks"
+        )
+    first, *rest = readings.values()
+    if not rest or first == rest[0]:
+        return first
+    line, cell = next(pair for pair, a, b in zip(cells, first, rest[0], strict=True) if a != b)
+    if separator != ",":
+        raise ValueError(
+            f"line {line}: {cell!r} could hold a decimal mark or a thousands separator; "
+            "say which mark is decimal with --decimal . or --decimal ,"
+        )
+    # A file that separates its cells with commas comes from where decimals have points.
+    if "," in str(cell):
+        notices.append(f"line {line}: read {cell!r} as thousands; --decimal , would read decimals")
+    return first

@@ -1,0 +1,130 @@
+"""Weighted coverage games."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cgt.core.game import Game, Kind, batch_size
+from cgt.core.numbers import Array, Masks, as_parameters, holds_symbols
+from cgt.core.players import Players, Roster, by_player
+from cgt.core.weighting import Weighting
+
+
+class CoverageGame(Game):
+    """A coalition is worth the total weight of the elements that its members cover.
+
+    Semivalues take time linear in the total size of the sets.
+
+    Parameters
+    ----------
+    sets : sequence or dict of iterables
+        The elements that each player covers.
+    weights : dict, Series or sequence, optional
+        The weight of each element, not negative. A sequence weighs the elements 0, 1, 2, ...
+        The default is 1 each.
+    players : sequence of hashable, optional
+        The labels, if `sets` has none.
+    kind : {"value", "cost"}
+        Whether the worths are gains or costs.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game = cgt.CoverageGame({"A": {"x", "y"}, "B": {"y"}}, weights={"x": 1, "y": 4})
+    >>> cgt.shapley(game).to_dict()
+    {'A': 3.0, 'B': 2.0}
+    """
+
+    _parameters = ("_weights",)
+
+    def __init__(
+        self, sets: Any, weights: Any = None, players: Players | None = None, kind: Kind = "value"
+    ) -> None:
+        roster, listed = by_player(sets, players, "sets")
+        super().__init__(roster, kind)
+        covers = [_elements(cover, player) for player, cover in zip(roster, listed, strict=True)]
+        self._elements = list(dict.fromkeys(element for cover in covers for element in cover))
+        place = {element: k for k, element in enumerate(self._elements)}
+        self._starts = np.cumsum([0, *map(len, covers)])
+        self._covered = np.array([place[e] for cover in covers for e in cover], dtype=np.intp)
+        self._weights = as_parameters(
+            _weights_of(self._elements, weights),
+            lambda k: f"the weight of element {self._elements[k]!r}",
+            nonnegative=True,
+            symbols=True,
+        )
+
+    @property
+    def sets(self) -> tuple[frozenset[Hashable], ...]:
+        """The elements that each player covers, in player order."""
+        covers = np.split(self._covered, self._starts[1:-1])
+        return tuple(frozenset(self._elements[k] for k in cover) for cover in covers)
+
+    @property
+    def weights(self) -> dict[Hashable, Any]:
+        """The weight of each covered element."""
+        return dict(zip(self._elements, self._weights.tolist(), strict=True))
+
+    @cached_property
+    def _incidence(self) -> Any:
+        from scipy.sparse import csc_array
+
+        ones = np.ones(len(self._covered), dtype=np.int32)
+        return csc_array((ones, self._covered, self._starts), (len(self._elements), self.n)).tocsr()
+
+    @property
+    def _batch_size(self) -> int:
+        return batch_size(self.n + len(self._elements))
+
+    def _evaluate(self, masks: Masks) -> Array:
+        if not masks.any():  # Solvers ask for this baseline, and need no scipy for it.
+            return np.zeros(len(masks), dtype=self._weights.dtype)
+        return self._weights @ (self._incidence @ masks.T > 0)
+
+    @property
+    def _properties(self) -> frozenset[str]:
+        if holds_symbols(self._weights) and not all(w.is_nonnegative for w in self._weights):
+            return frozenset()
+        return frozenset({"monotone", "submodular", "subadditive"})
+
+    def _semivalue(self, weighting: Weighting) -> Array:
+        # A player gains an element when the others who cover it are all absent.
+        rivals = np.bincount(self._covered, minlength=len(self._elements)) - 1
+        chances = weighting.all_absent(rivals)
+        gains = self._weights.astype(chances.dtype) * chances
+        values = np.zeros(self.n, dtype=gains.dtype)
+        np.add.at(values, np.repeat(np.arange(self.n), np.diff(self._starts)), gains[self._covered])
+        return values
+
+    def _merged(self, roster: Roster, blocks: list[list[int]]) -> Game:
+        sets = self.sets
+        unions = [frozenset().union(*(sets[i] for i in block)) for block in blocks]
+        return CoverageGame(unions, self.weights, roster.labels, self.kind)
+
+
+def _elements(cover: Any, player: Hashable) -> list[Hashable]:
+    if isinstance(cover, str | Mapping) or not isinstance(cover, Iterable):
+        raise TypeError(f"player {player!r} must cover a set of elements, not {cover!r}")
+    elements = list(cover)
+    if elements and all(isinstance(element, bool | np.bool_) for element in elements):
+        raise TypeError(f"player {player!r} must cover a set of elements, not a row of flags")
+    try:
+        distinct = dict.fromkeys(elements)
+    except TypeError:
+        raise TypeError(f"player {player!r} covers an element that is not hashable") from None
+    # A set's order changes from run to run, and with it the last digit of a float sum.
+    return sorted(distinct, key=repr) if isinstance(cover, set | frozenset) else list(distinct)
+
+
+def _weights_of(elements: list[Hashable], weights: Any) -> list[Any]:
+    if weights is None:
+        return [1] * len(elements)
+    if isinstance(weights, str) or not isinstance(weights, Iterable):
+        raise TypeError(f"weights must be a dict or a sequence by element, not {weights!r}")
+    known = dict(weights.items() if hasattr(weights, "items") else enumerate(weights))
+    for element in elements:
+        if element not in known:
+            raise ValueError(f"element {element!r} is covered, but weights has no entry for it")
+    return [known[element] for element in elements]

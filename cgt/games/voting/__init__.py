@@ -1,0 +1,1 @@
+"""Voting games, and the methods that find their power indices without enumeration."""

@@ -1,0 +1,76 @@
+"""Voting rules in whole numbers: quotas on weighted tallies, joined by "and" and "or"."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cgt.core.numbers import Array, Masks, as_parameters
+
+Weights: TypeAlias = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Quota:
+    """Passes when the members' weights add up to `quota`."""
+
+    weights: Weights
+    quota: int
+
+
+@dataclass(frozen=True)
+class Junction:
+    """Passes when all of its parts do, or else when any does."""
+
+    needs_all: bool
+    parts: tuple["Rule", ...]
+
+
+Rule: TypeAlias = Quota | Junction
+
+
+def join(needs_all: bool, *rules: Rule) -> Junction:
+    """The junction of some rules, flattened so that long chains do not nest."""
+    parts: list[Rule] = []
+    for rule in rules:
+        parts += (
+            rule.parts if isinstance(rule, Junction) and rule.needs_all == needs_all else [rule]
+        )
+    return Junction(needs_all, tuple(parts))
+
+
+def quotas_in(rule: Rule) -> list[Quota]:
+    """Every quota that a rule mentions."""
+    return [rule] if isinstance(rule, Quota) else [q for p in rule.parts for q in quotas_in(p)]
+
+
+def tallies_in(rule: Rule) -> list[Weights]:
+    """The distinct weightings that a rule counts."""
+    return list(dict.fromkeys(quota.weights for quota in quotas_in(rule)))
+
+
+def fold(rule: Rule, leaf: Callable[[Quota], Any], both: Any, either: Any) -> Any:
+    """Compute `leaf` for each quota, and combine the results as the rule does."""
+    if isinstance(rule, Quota):
+        return leaf(rule)
+    results = (fold(part, leaf, both, either) for part in rule.parts)
+    return reduce(both if rule.needs_all else either, results)
+
+
+def passes(rule: Rule, totals: dict[Weights, Array]) -> Masks:
+    """Whether the rule passes, given the total of each tally."""
+    return fold(rule, lambda q: totals[q.weights] >= q.quota, np.logical_and, np.logical_or)
+
+
+def regrouped(rule: Rule, blocks: Sequence[Sequence[int]]) -> Rule:
+    """The rule among blocks of voters."""
+    if isinstance(rule, Quota):
+        return Quota(tuple(sum(rule.weights[i] for i in block) for block in blocks), rule.quota)
+    return Junction(rule.needs_all, tuple(regrouped(part, blocks) for part in rule.parts))
+
+
+def as_array(weights: Sequence[int]) -> Array:
+    """Weights in int64 if every sum of them fits, and in Python integers otherwise."""
+    return as_parameters(list(weights), str)

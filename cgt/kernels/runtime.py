@@ -1,0 +1,52 @@
+"""Compile kernels on first use, and run them on threads."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class Kernel:
+    """A function that numba compiles at its first call, so that importing it is free.
+
+    A kernel calls no other kernel: numba's disk cache misses a change in the callee.
+    ``python`` is the function as written, for small inputs and object arrays.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.python = function
+
+    @cached_property
+    def _compiled(self) -> Callable[..., Any]:
+        import numba
+
+        try:
+            return numba.njit(nogil=True, cache=True)(self.python)
+        except RuntimeError:  # No cache folder is writable.
+            return numba.njit(nogil=True)(self.python)
+
+    def __call__(self, *arguments: Any) -> Any:
+        """Run the compiled function."""
+        return self._compiled(*arguments)
+
+
+def on_threads(
+    function: Callable[[Task], Result], tasks: Sequence[Task], most: int
+) -> Iterator[Result]:
+    """Yield ``function(task)`` in order, from at most `most` threads."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    threads = min(most, len(tasks), cores or 1)
+    if threads <= 1:
+        yield from map(function, tasks)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    # A pool for each call: one that outlived it would hang a forked child.
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from pool.map(function, tasks)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Exact solutions: free functions from a game to a result."""

@@ -1,0 +1,152 @@
+"""The Shapley value, the Banzhaf value, and every other semivalue."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cgt.core.allocation import Allocation
+from cgt.core.enumeration import worth_blocks
+from cgt.core.game import Game, require_game
+from cgt.core.limits import MAX_ENUMERATED, require_at_most
+from cgt.core.marginals import marginal_sums
+from cgt.core.numbers import Array, holds_symbols, to_result
+from cgt.core.weighting import Banzhaf, Shapley, Weighting, from_weights
+
+Inspect: TypeAlias = Callable[[Game, Iterable[Array]], Iterator[Array]]
+
+
+def solve(game: Game, weighting: Weighting, inspect: Inspect | None = None) -> Allocation:
+    """A semivalue by the game's closed form, or else by enumeration through `inspect`."""
+    if game._keeps_type:
+        weighting = weighting.exactly()
+    if weighting.exact:
+        game = game._exact()
+    values = None if inspect else game._semivalue(weighting)
+    if values is not None:
+        baseline = game.evaluate(np.zeros((1, game.n), dtype=bool))
+    else:
+        require_at_most(game.n, MAX_ENUMERATED, f"the exact {weighting.name}")
+        blocks = inspect(game, worth_blocks(game)) if inspect else worth_blocks(game)
+        first = next(blocks)
+        with np.errstate(over="ignore", invalid="ignore"):
+            sums, typed = marginal_sums(chain([first], blocks), game.n)
+        if sums.dtype == np.float64 and not np.isfinite(sums).all():
+            raise ValueError("the worths are so large that their sums overflow: pass exact=True")
+        weighting = weighting.exactly() if typed else weighting
+        values, baseline = weighting.average(sums), first[:1]
+    values, baseline = (to_result(array, weighting.exact) for array in (values, baseline))
+    return Allocation(weighting.name, game._roster, values, baseline[0])
+
+
+def shapley(game: Game, exact: bool = False) -> Allocation:
+    """The Shapley value: each player's mean marginal contribution over all orderings.
+
+    The values sum to v(N) - v(empty). Structured games use a closed form at any size; other
+    games are enumerated, up to 30 players.
+
+    Parameters
+    ----------
+    game : Game
+    exact : bool
+        Return Fractions. A game of Fractions or sympy expressions keeps its type anyway.
+
+    Returns
+    -------
+    Allocation
+
+    Raises
+    ------
+    TooLargeError
+        If the game is past the limits. Nothing is ever sampled.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game = cgt.TableGame({"A": 0, "B": 0, "C": 0, "AB": 1, "AC": 1, "BC": 0, "ABC": 1})
+    >>> cgt.shapley(game, exact=True)
+    Shapley value
+    player  value
+    A         2/3
+    B         1/6
+    C         1/6
+    """
+    require_game(game)
+    return solve(game, Shapley(game.n, exact))
+
+
+def banzhaf(game: Game, normalize: bool = False, exact: bool = False) -> Allocation:
+    """The Banzhaf value: each player's mean marginal contribution over all coalitions.
+
+    Parameters
+    ----------
+    game : Game
+    normalize : bool
+        Divide by the sum, so that the values add up to 1.
+    exact : bool
+        Return Fractions. A game of Fractions or sympy expressions keeps its type anyway.
+
+    Returns
+    -------
+    Allocation
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game = cgt.WeightedVotingGame([50, 49, 1], quota=51)
+    >>> cgt.banzhaf(game).values, cgt.banzhaf(game, normalize=True).values
+    (array([0.75, 0.25, 0.25]), array([0.6, 0.2, 0.2]))
+    """
+    require_game(game)
+    if not normalize:
+        return solve(game, Banzhaf(game.n, exact))
+    name = "Normalised Banzhaf value"
+    if not exact and (relative := game._relative_banzhaf()) is not None:
+        return Allocation(name, game._roster, relative / relative.sum(), 0.0)
+    raw = solve(game, Banzhaf(game.n, exact))
+    values = raw.values
+    if values.dtype == np.float64 and game.n > MAX_ENUMERATED and np.abs(values).max() < 1e-250:
+        values = solve(game, Banzhaf(game.n, exact=True)).values  # The floats underflowed.
+    return Allocation(name, game._roster, shares(values).astype(raw.values.dtype), raw.baseline)
+
+
+def shares(values: Array) -> Array:
+    """Banzhaf values divided by their sum."""
+    total = values.sum()
+    noise = 1e-13 * np.abs(values).sum() if values.dtype == np.float64 else 0
+    if total == 0 or (noise and abs(total) <= noise):
+        raise ValueError("the Banzhaf values sum to 0, so normalize=True has no meaning here")
+    if holds_symbols(values):
+        return np.array([(value / total).cancel() for value in values], dtype=object)
+    return values / total
+
+
+def semivalue(game: Game, weights: Any, exact: bool = False) -> Allocation:
+    """Any semivalue: marginal contributions, weighted by the size of the coalition joined.
+
+    Parameters
+    ----------
+    game : Game
+    weights : sequence of n numbers
+        ``weights[s]`` is the weight of each coalition of s other players, so that the sum of
+        C(n - 1, s) * weights[s] is 1. Weights whose plain sum is 1 are the chance of each
+        size. Where both sums are 1, the two readings agree.
+    exact : bool
+        Return Fractions. A game of Fractions or sympy expressions keeps its type anyway.
+
+    Returns
+    -------
+    Allocation
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game = cgt.WeightedVotingGame([50, 49, 1], quota=51)
+    >>> cgt.semivalue(game, [0.25, 0.25, 0.25]).values  # Banzhaf
+    array([0.75, 0.25, 0.25])
+    >>> cgt.semivalue(game, [0, 0, 1]).values  # Leave one out
+    array([1., 0., 0.])
+    """
+    require_game(game)
+    return solve(game, from_weights(weights, game.n, exact))
