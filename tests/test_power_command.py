@@ -43,6 +43,7 @@ def weights_in(output):
         "The board\n\nwho,what\n,\nNA,1200.5\n\nCôte,800\nNone,400.25\n\nSource: the minutes\n",
         "Seats, by owner\nYear,2024\nname,seats\nNA,1200.5\nCôte,800\nNone,400.25\n",
         "The board,,\n,name,votes,\n,NA,1200.5,\n,Côte,800,\n,None,400.25,\n",
+        "name,votes\nNA,1200.5\nCôte,\uff18\uff10\uff10\nNone,400.25\n",
         "votes,name\n1200.5,NA\n800,Côte\n400.25,None\n",
         ",votes\nNA,1200.5\nCôte,800\nNone,400.25\n",
         "party,2025\nNA,1200.5\nCôte,800\nNone,400.25\n",

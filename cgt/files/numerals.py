@@ -7,6 +7,8 @@ from fractions import Fraction
 
 from cgt.files.sheet import Cell
 
+# The minus sign, and the full-width forms that East Asian keyboards type.
+_TO_ASCII = {0x2212: ord("-")} | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _EXPONENT = r"(?:[eE][-+]?\d{1,3})?"
 
 
@@ -24,7 +26,7 @@ def read_number(cell: Cell, decimal: str) -> Fraction | None:
     """The number in a cell, if it is one with this decimal mark. A unit such as % is dropped."""
     if isinstance(cell, Decimal):
         return Fraction(cell)
-    text = cell.replace("\u2212", "-").strip("%$€£ ")
+    text = cell.translate(_TO_ASCII).strip("%$€£ ")
     if len(text) > 1000:
         return None
     if ratio := re.fullmatch(r"([-+]?\d+) ?/ ?(0*[1-9]\d*)", text):
