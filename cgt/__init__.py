@@ -7,29 +7,53 @@ __version__ = "0.1.0"
 
 # Public names by the module that defines them. They load on first use, so importing is free.
 _HOMES = {
-    "core.allocation": "Allocation",
-    "core.game": "Game",
-    "core.limits": "TooLargeError",
-    "files.weights": "read_weights",
-    "games.coverage": "CoverageGame",
-    "games.function": "FunctionGame",
-    "games.masked": "MaskedGame",
-    "games.table": "TableGame",
-    "games.transforms": "dual group subgame",
-    "games.voting.weighted": "WeightedVotingGame",
-    "solutions.curve": "PowerCurve power_curve",
-    "solutions.dividends": "Dividends dividends",
-    "solutions.power": "banzhaf_swings shapley_shubik",
-    "solutions.semivalues": "banzhaf semivalue shapley",
+    "core.allocation": ["Allocation"],
+    "core.check": ["Check", "Report", "Witness"],
+    "core.game": ["Game"],
+    "core.limits": ["TooLargeError"],
+    "files.tables": ["read_table"],
+    "files.weights": ["read_weights"],
+    "games.coverage": ["CoverageGame"],
+    "games.function": ["FunctionGame"],
+    "games.masked": ["MaskedGame"],
+    "games.table": ["TableGame"],
+    "games.transforms": ["dual", "group", "subgame"],
+    "games.voting.weighted": ["WeightedVotingGame"],
+    "properties.axioms": ["check_axioms"],
+    "properties.distance": ["SubmodularityGap", "submodularity_gap"],
+    "properties.games": [
+        "check_additive",
+        "check_all",
+        "check_constant_sum",
+        "check_convex",
+        "check_essential",
+        "check_monotone",
+        "check_simple",
+        "check_subadditive",
+        "check_submodular",
+        "check_superadditive",
+    ],
+    "properties.players": [
+        "check_dictator",
+        "check_null_player",
+        "check_symmetric",
+        "check_veto_player",
+    ],
+    "solutions.curve": ["PowerCurve", "power_curve"],
+    "solutions.dividends": ["Dividends", "dividends"],
+    "solutions.power": ["banzhaf_swings", "shapley_shubik"],
+    "solutions.semivalues": ["banzhaf", "semivalue", "shapley"],
 }
-_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
-_SUBPACKAGES = ["games"]
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+_SUBPACKAGES = ["games", "theory"]
 
 if TYPE_CHECKING:
-    from cgt import games as games
+    from cgt import games as games, theory as theory
     from cgt.core.allocation import Allocation as Allocation
+    from cgt.core.check import Check as Check, Report as Report, Witness as Witness
     from cgt.core.game import Game as Game
     from cgt.core.limits import TooLargeError as TooLargeError
+    from cgt.files.tables import read_table as read_table
     from cgt.files.weights import read_weights as read_weights
     from cgt.games.coverage import CoverageGame as CoverageGame
     from cgt.games.function import FunctionGame as FunctionGame
@@ -37,6 +61,29 @@ if TYPE_CHECKING:
     from cgt.games.table import TableGame as TableGame
     from cgt.games.transforms import dual as dual, group as group, subgame as subgame
     from cgt.games.voting.weighted import WeightedVotingGame as WeightedVotingGame
+    from cgt.properties.axioms import check_axioms as check_axioms
+    from cgt.properties.distance import (
+        SubmodularityGap as SubmodularityGap,
+        submodularity_gap as submodularity_gap,
+    )
+    from cgt.properties.games import (
+        check_additive as check_additive,
+        check_all as check_all,
+        check_constant_sum as check_constant_sum,
+        check_convex as check_convex,
+        check_essential as check_essential,
+        check_monotone as check_monotone,
+        check_simple as check_simple,
+        check_subadditive as check_subadditive,
+        check_submodular as check_submodular,
+        check_superadditive as check_superadditive,
+    )
+    from cgt.properties.players import (
+        check_dictator as check_dictator,
+        check_null_player as check_null_player,
+        check_symmetric as check_symmetric,
+        check_veto_player as check_veto_player,
+    )
     from cgt.solutions.curve import PowerCurve as PowerCurve, power_curve as power_curve
     from cgt.solutions.dividends import Dividends as Dividends, dividends as dividends
     from cgt.solutions.power import (

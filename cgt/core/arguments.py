@@ -18,3 +18,9 @@ def require_choice(value: Any, name: str, choices: Collection[str]) -> None:
     """Refuse an argument that is not one of the named choices."""
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def require_level(level: Any) -> None:
+    """Refuse a confidence level that is not strictly between 0 and 1."""
+    if not isinstance(level, Real) or not 0 < float(level) < 1:
+        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level!r}")

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from cgt.core.game import Game
+from cgt.core.guarantees import OPPOSITES, implied_by
 from cgt.core.numbers import (
     Array,
     Masks,
@@ -12,6 +13,7 @@ from cgt.core.numbers import (
     as_numbers,
     as_parameters,
     common_type,
+    holds_symbols,
     magnitude,
     summable,
 )
@@ -43,6 +45,19 @@ class LinearCombination(Game):
         if factors.dtype == np.int64:
             worths = [summable(w, magnitude(factors) * len(factors)) for w in worths]
         return sum((factors[[k]] * w for k, w in enumerate(worths)), constant)
+
+    @property
+    def _properties(self) -> frozenset[str]:
+        if holds_symbols(self._factors):
+            return frozenset()
+        linear, each = {"additive", "constant-sum"}, []
+        for game, factor in zip(self._games, self._factors, strict=True):
+            known = implied_by(game._properties)
+            if factor >= 0:
+                each.append(known & {*linear, *OPPOSITES, "monotone"})
+            else:
+                each.append(known & linear | {OPPOSITES[name] for name in known & set(OPPOSITES)})
+        return frozenset.intersection(*each)
 
     def _semivalue(self, weighting: Weighting) -> Array | None:
         total = np.zeros(self.n, dtype=object if weighting.exact else float)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
+from html import escape
 from unicodedata import combining, east_asian_width
 
 from cgt.core.numbers import Number, scalar
@@ -50,6 +51,15 @@ def text_table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(lines)
 
 
+# These classes keep MathJax from typesetting a label such as "$x$".
+_NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
+
+
+def preformatted(text: str) -> str:
+    """Text as HTML that shows it unchanged."""
+    return f"<pre {_NO_MATH}>{escape(text)}</pre>"
+
+
 class Tabular:
     """A result that prints as a table, shortened in the middle when it is long."""
 
@@ -76,15 +86,12 @@ class Tabular:
         return f"{self._title()}\n{text_table([self._header(), *self._rows()])}"
 
     def _repr_html_(self) -> str:
-        from html import escape
-
         def line(tag: str, row: list[str]) -> str:
             return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
 
         body = "".join(line("td", row) for row in self._rows())
-        # The classes keep MathJax from typesetting a label such as "$x$".
         return (
-            '<table class="tex2jax_ignore mathjax_ignore">'
+            f"<table {_NO_MATH}>"
             f"<caption>{escape(self._title())}</caption>"
             f"<thead>{line('th', self._header())}</thead><tbody>{body}</tbody></table>"
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
@@ -58,6 +58,7 @@ class Game:
     # Attributes that hold the game's numbers: arrays, games or tuples of games.
     _parameters: ClassVar[tuple[str, ...]] = ()
     _worths_are_exact = False
+    _coarsest_epsilon = float(np.finfo(np.float64).eps)
     # Makes numpy leave `np.float64(2) * game` to __rmul__.
     __array_ufunc__ = None
 
@@ -132,8 +133,22 @@ class Game:
                 f"the game must return one worth for each coalition, shape ({len(masks)},), "
                 f"but it returned shape {tuple(shape)}"
             )
+        self._note_precision(raw)
         worths = as_numbers(raw, lambda i: f"the worth of {self._roster.name(masks[i])}")
         return to_exact(worths) if self._worths_are_exact else worths
+
+    def _note_precision(self, numbers: Any) -> None:
+        """Remember if worths were computed in less than double precision."""
+        sample = numbers[-1] if isinstance(numbers, list | tuple) else numbers
+        dtype = getattr(sample, "dtype", None)
+        if isinstance(dtype, np.dtype) and dtype.kind == "f":
+            self._coarsest_epsilon = max(self._coarsest_epsilon, float(np.finfo(dtype).eps))
+
+    @property
+    def _precision(self) -> float:
+        """The relative rounding error of the float worths seen so far."""
+        parts = [part for name in self._parameters for part in _parts(getattr(self, name))]
+        return max([self._coarsest_epsilon, *(p._precision for p in parts if isinstance(p, Game))])
 
     def _empty_and_grand(self) -> Array:
         return self.evaluate(np.repeat([[False], [True]], self.n, axis=1))
@@ -191,6 +206,10 @@ class Game:
         """The game of this family in which each block acts as one, and everyone else is absent."""
         return None
 
+    def _simpler(self) -> Iterator[Game]:
+        """Games of this family on the same players that are one step simpler."""
+        return iter(())
+
     def _combine(self, factor: Number, other: Any = 0, other_factor: int = 1) -> Game:
         from cgt.core.combination import combine
 
@@ -222,9 +241,12 @@ class Game:
         inverse = Fraction(1) / scalar(to_exact(number)[0])
         return self._combine(inverse if self._keeps_type or keeps_type(number) else float(inverse))
 
+    @property
+    def _kind_argument(self) -> str:
+        return ", kind='cost'" if self.kind == "cost" else ""
+
     def __repr__(self) -> str:
-        kind = ", kind='cost'" if self.kind == "cost" else ""
-        return f"{type(self).__name__}(players=[{listing(self.players)}]{kind})"
+        return f"{type(self).__name__}(players=[{listing(self.players)}]{self._kind_argument})"
 
 
 def _parts(held: Any) -> tuple[Any, ...]:

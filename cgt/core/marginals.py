@@ -47,7 +47,7 @@ def marginal_sums(blocks: Iterable[Array], n: int) -> tuple[Array, bool]:
             block = to_exact(block).astype(object)
             if centre[0] != 0:
                 block -= to_exact(centre)
-            rows[done : done + len(block)] = _sum_by_size(block.T).T
+            rows[done : done + len(block)] = sum_by_size(block.T).T
             for r, row in enumerate(block, done):
                 columns[sizes[r]] += row
         else:
@@ -63,7 +63,7 @@ def _grouping(bits: int) -> tuple[Array, Array]:
     return order, np.searchsorted(sizes_of(bits)[order], np.arange(bits + 1))
 
 
-def _sum_by_size(array: Array) -> Array:
+def sum_by_size(array: Array) -> Array:
     """Add up the rows, which are in bitmask order, by coalition size."""
     order, starts = _grouping(len(array).bit_length() - 1)
     return np.add.reduceat(array.take(order, axis=0), starts)
@@ -76,7 +76,7 @@ def _differences(totals: Array) -> Array:
     by_size = np.empty((players, players, extra), dtype=totals.dtype)
     for i in range(players):
         pairs = totals.reshape(-1, 2, extra << i)
-        by_size[i] = _sum_by_size((pairs[:, 1] - pairs[:, 0]).reshape(-1, extra))
+        by_size[i] = sum_by_size((pairs[:, 1] - pairs[:, 0]).reshape(-1, extra))
     sums = np.zeros((players, players + extra - 1), dtype=totals.dtype)
     for k in range(extra):
         sums[:, k : k + players] += by_size[:, :, k]

@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 
 from cgt.core.game import Game, Kind
-from cgt.core.numbers import Array, Masks, Number, as_parameters, common_type, read_only, scalar
+from cgt.core.numbers import (
+    Array,
+    Masks,
+    Number,
+    as_parameters,
+    common_type,
+    holds_symbols,
+    read_only,
+    scalar,
+)
 from cgt.core.players import Players, Roster, numbers_by_player
 from cgt.core.weighting import Weighting
 
@@ -43,7 +52,8 @@ class AdditiveGame(Game):
 
     @property
     def _properties(self) -> frozenset[str]:
-        return frozenset({"additive", "convex", "submodular", "superadditive", "subadditive"})
+        rising = not holds_symbols(self._weights) and self._weights.min() >= 0
+        return frozenset({"additive", "monotone"} if rising else {"additive"})
 
     def _semivalue(self, weighting: Weighting) -> Array:
         return self._weights.copy()
@@ -93,7 +103,7 @@ class ConcaveGame(Game):
     @property
     def _properties(self) -> frozenset[str]:
         known = self._function in (np.sqrt, np.log1p, np.tanh)
-        return frozenset({"monotone", "submodular", "subadditive"} if known else ())
+        return frozenset({"monotone", "submodular"} if known else ())
 
 
 class BudgetAdditiveGame(Game):
@@ -129,7 +139,7 @@ class BudgetAdditiveGame(Game):
 
     @property
     def _properties(self) -> frozenset[str]:
-        return frozenset({"monotone", "submodular", "subadditive"})
+        return frozenset({"monotone", "submodular"})
 
 
 class BankruptcyGame(Game):
@@ -178,4 +188,4 @@ class BankruptcyGame(Game):
 
     @property
     def _properties(self) -> frozenset[str]:
-        return frozenset({"monotone", "convex", "superadditive"})
+        return frozenset({"monotone", "convex"})

@@ -1,6 +1,6 @@
 """Weighted coverage games."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from cgt.core.game import Game, Kind, batch_size
 from cgt.core.numbers import Array, Masks, as_parameters, holds_symbols
 from cgt.core.players import Players, Roster, by_player
+from cgt.core.simpler import simpler_arrays
 from cgt.core.weighting import Weighting
 
 
@@ -87,7 +88,7 @@ class CoverageGame(Game):
     def _properties(self) -> frozenset[str]:
         if holds_symbols(self._weights) and not all(w.is_nonnegative for w in self._weights):
             return frozenset()
-        return frozenset({"monotone", "submodular", "subadditive"})
+        return frozenset({"monotone", "submodular"})
 
     def _semivalue(self, weighting: Weighting) -> Array:
         # A player gains an element when the others who cover it are all absent.
@@ -97,6 +98,29 @@ class CoverageGame(Game):
         values = np.zeros(self.n, dtype=gains.dtype)
         np.add.at(values, np.repeat(np.arange(self.n), np.diff(self._starts)), gains[self._covered])
         return values
+
+    def _simpler(self) -> Iterator[Game]:
+        sets, weights = list(self.sets), self.weights
+        for element in self._elements:
+            yield CoverageGame([s - {element} for s in sets], weights, self.players, self.kind)
+        for i, place in zip(
+            np.repeat(range(self.n), np.diff(self._starts)), self._covered, strict=True
+        ):
+            fewer = [*sets[:i], sets[i] - {self._elements[place]}, *sets[i + 1 :]]
+            yield CoverageGame(fewer, weights, self.players, self.kind)
+        for lighter in simpler_arrays(self._weights):
+            by_element = dict(zip(self._elements, lighter, strict=True))
+            yield CoverageGame(sets, by_element, self.players, self.kind)
+
+    def __repr__(self) -> str:
+        if len(self._covered) + self.n > 60:
+            return super().__repr__()
+        covers = np.split(self._covered, self._starts[1:-1])
+        sets = {
+            p: [self._elements[k] for k in c] for p, c in zip(self.players, covers, strict=True)
+        }
+        weights = "" if np.all(self._weights == 1) else f", weights={self.weights}"
+        return f"CoverageGame({sets}{weights}{self._kind_argument})"
 
     def _merged(self, roster: Roster, blocks: list[list[int]]) -> Game:
         sets = self.sets

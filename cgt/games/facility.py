@@ -1,5 +1,7 @@
 """Games in which each client uses the best member: facility location and airports."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -7,6 +9,7 @@ import numpy as np
 from cgt.core.game import BATCH_CELLS, Game, Kind, batch_size
 from cgt.core.numbers import Array, Masks, read_only
 from cgt.core.players import Players, Roster, matrix_by_player, numbers_by_player
+from cgt.core.simpler import simpler_arrays
 from cgt.core.weighting import Weighting
 
 
@@ -53,7 +56,7 @@ class FacilityLocationGame(Game):
 
     @property
     def _properties(self) -> frozenset[str]:
-        return frozenset({"monotone", "submodular", "subadditive"})
+        return frozenset({"monotone", "submodular"})
 
     def _semivalue(self, weighting: Weighting) -> Array:
         # Cut a client's benefit into steps. A player gains each step that it reaches, provided
@@ -69,6 +72,18 @@ class FacilityLocationGame(Game):
             steps[:, ranks] *= weighting.all_absent(self.n - 1 - ranks)
             np.add.at(values, order.ravel(), np.cumsum(steps, axis=1).ravel())
         return values
+
+    def _simpler(self) -> Iterator[Game]:
+        clients = self._benefits.shape[1]
+        fewer = (np.delete(self._benefits, c, axis=1) for c in range(clients if clients > 1 else 0))
+        for benefits in chain(fewer, simpler_arrays(self._benefits)):
+            yield FacilityLocationGame(benefits, self.players, self.kind)
+
+    def __repr__(self) -> str:
+        if self._benefits.size > 60:
+            return super().__repr__()
+        benefits = dict(zip(self.players, self._benefits.tolist(), strict=True))
+        return f"FacilityLocationGame({benefits}{self._kind_argument})"
 
     def _merged(self, roster: Roster, blocks: list[list[int]]) -> Game:
         best = np.array([self._benefits[block].max(axis=0) for block in blocks])
@@ -101,3 +116,8 @@ class AirportGame(FacilityLocationGame):
     def costs(self) -> Array:
         """Each player's own cost, read-only."""
         return read_only(self._benefits[:, 0])
+
+    def __repr__(self) -> str:
+        if self.n > 60:
+            return Game.__repr__(self)
+        return f"AirportGame({dict(zip(self.players, self.costs.tolist(), strict=True))})"

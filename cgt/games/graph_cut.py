@@ -57,7 +57,7 @@ class GraphCutGame(Game):
 
     @property
     def _properties(self) -> frozenset[str]:
-        return frozenset({"submodular", "subadditive"})
+        return frozenset({"submodular"})
 
     def _semivalue(self, weighting: Weighting) -> Array | None:
         if self.n == 1:

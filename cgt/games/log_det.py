@@ -65,4 +65,4 @@ class LogDetGame(Game):
 
     @property
     def _properties(self) -> frozenset[str]:
-        return frozenset({"submodular", "subadditive"})
+        return frozenset({"submodular"})

@@ -78,7 +78,8 @@ class MaskedGame(Game):
             stop = min(start + self._rows_per_call, rows)
             predictions = self._predict(self._mixer.mix(keep, start, stop))
             chosen = _chosen_output(predictions, self._output, len(masks) * (stop - start))
-            totals += chosen.reshape(len(masks), -1).sum(axis=1)
+            self._note_precision(chosen)
+            totals += chosen.astype(np.float64, copy=False).reshape(len(masks), -1).sum(axis=1)
         return totals / rows
 
 
@@ -107,4 +108,4 @@ def _chosen_output(predictions: Any, output: Hashable | None, rows: int) -> Arra
             f"predict must return numbers, not {chosen[:1].tolist()[0]!r}; "
             "for a classifier, pass predict_proba and choose an output"
         )
-    return chosen.astype(np.float64, copy=False)
+    return chosen

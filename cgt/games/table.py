@@ -1,6 +1,6 @@
 """Games given by the worth of every coalition."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import count
 from numbers import Integral
 from typing import Any, Literal, cast
@@ -11,8 +11,9 @@ from cgt.core.arguments import require_choice
 from cgt.core.enumeration import size_order
 from cgt.core.game import Game, Kind
 from cgt.core.limits import MAX_ENUMERATED, require_at_most
-from cgt.core.numbers import Array, Masks, as_numbers, keeps_type, read_only
+from cgt.core.numbers import Array, Masks, as_numbers, keeps_type, read_only, scalar
 from cgt.core.players import Players, Roster
+from cgt.core.simpler import simpler_tables
 
 
 class TableGame(Game):
@@ -59,6 +60,7 @@ class TableGame(Game):
             roster, table = _from_sequence(values, players, order)
         super().__init__(roster, kind)
         self._worths = read_only(table)
+        self._note_precision(values)
 
     @property
     def values(self) -> Array:
@@ -72,8 +74,26 @@ class TableGame(Game):
     def _evaluate(self, masks: Masks) -> Array:
         return self._worths[masks @ (1 << np.arange(self.n))]
 
+    def _merged(self, roster: Roster, blocks: list[list[int]]) -> Game:
+        places = np.zeros(1, dtype=np.int64)
+        for block in blocks:
+            places = np.r_[places, places + sum(1 << i for i in block)]
+        merged = TableGame(self._worths[places], roster.labels, self.kind)
+        merged._coarsest_epsilon = self._coarsest_epsilon
+        return merged
+
+    def _simpler(self) -> Iterator[Game]:
+        for worths in simpler_tables(self._worths):
+            yield TableGame(worths, self.players, self.kind)
+
     def _table(self) -> Array:
         return self.values
+
+    def __repr__(self) -> str:
+        if self.n > 5:
+            return super().__repr__()
+        worths = {self._roster.coalition(p): scalar(self._worths[p]) for p in size_order(self.n)}
+        return f"TableGame({worths}{self._kind_argument})"
 
 
 def _is_keyed_by_coalition(values: Any) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from cgt.core.game import Game, require_game
+from cgt.core.guarantees import implied_by
 from cgt.core.numbers import Array, Masks, common_type
 from cgt.core.players import Groups, Roster
 from cgt.core.weighting import Weighting
@@ -33,7 +34,13 @@ class DualGame(Game):
 
     @property
     def _properties(self) -> frozenset[str]:
-        kept = {"simple", "monotone", "additive"} & self._game._properties
+        kept = {
+            "simple",
+            "monotone",
+            "additive",
+            "constant-sum",
+            "weighted",
+        } & self._game._properties
         swaps = {"convex": "submodular", "submodular": "convex"}
         return frozenset(kept | {swaps[name] for name in swaps.keys() & self._game._properties})
 
@@ -67,8 +74,8 @@ class MergedGame(Game):
     @property
     def _properties(self) -> frozenset[str]:
         # Without some players, the rest may be unable to win.
-        lost = {"simple"} if len(self._members) < self._game.n else set()
-        return self._game._properties - lost
+        lost = {"simple", "constant-sum"} if len(self._members) < self._game.n else set()
+        return implied_by(self._game._properties) - lost
 
 
 def _merge(game: Game, roster: Roster, blocks: list[list[int]]) -> Game:

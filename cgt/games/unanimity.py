@@ -38,7 +38,7 @@ class UnanimityGame(Game):
 
     @property
     def _properties(self) -> frozenset[str]:
-        return frozenset({"simple", "monotone", "convex", "superadditive"})
+        return frozenset({"simple", "convex"})
 
     def _semivalue(self, weighting: Weighting) -> Array:
         all_present = weighting.mirrored().all_absent(np.array([self._members.sum() - 1]))

@@ -30,7 +30,7 @@ class VotingGame(Game):
 
     @property
     def _properties(self) -> frozenset[str]:
-        return frozenset({"simple", "monotone"})
+        return frozenset({"simple"})
 
     def _semivalue(self, weighting: Weighting) -> Array:
         return power.semivalue(self._rule, weighting)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -11,6 +11,7 @@ from cgt.core.display import show
 from cgt.core.game import Game
 from cgt.core.numbers import Array, Number, as_fraction, as_numbers, plain, read_only
 from cgt.core.players import Players, Roster, by_player
+from cgt.core.simpler import simpler_arrays
 from cgt.core.weighting import Weighting
 from cgt.games.voting import power
 from cgt.games.voting.compound import VotingGame
@@ -93,6 +94,17 @@ class WeightedVotingGame(VotingGame):
         """The least weight that wins."""
         return plain(self._quota)
 
+    @property
+    def _properties(self) -> frozenset[str]:
+        margin = 2 * math.ceil(self._quota * self._scale) - sum(self._units)
+        known = {"weighted": True, "superadditive": margin >= 1, "constant-sum": margin == 1}
+        return super()._properties | {name for name, holds in known.items() if holds}
+
+    def _simpler(self) -> Iterator[Game]:
+        for *weights, quota in simpler_arrays(as_numbers([*self.weights, self.quota], str)):
+            if 0 < quota <= sum(weights):
+                yield WeightedVotingGame(weights, quota, self.players)
+
     def _quota_curve(self, quotas: Sequence[Any], weighting: Weighting, relative: bool) -> Array:
         whole = [math.ceil(self._read_quota(quota) * self._scale) for quota in quotas]
         return power.quota_curve(self._units, whole, weighting, relative)
@@ -104,6 +116,10 @@ class WeightedVotingGame(VotingGame):
         return WeightedVotingGame(weights, self._quota, roster.labels)
 
     def __repr__(self) -> str:
+        if self.n <= 20:
+            pairs = zip(self.players, self.weights.tolist(), strict=True)
+            weights = ", ".join(f"{player!r}: {decimal_text(weight)}" for player, weight in pairs)
+            return f"WeightedVotingGame({{{weights}}}, quota={decimal_text(self._quota)})"
         return f"{super().__repr__()[:-1]}, quota={decimal_text(self._quota)})"
 
 

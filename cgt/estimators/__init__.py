@@ -1,0 +1,1 @@
+"""Estimates of the Shapley value, with standard errors."""

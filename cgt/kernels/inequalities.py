@@ -1,0 +1,77 @@
+"""Scans of a table for violated inequalities.
+
+Each returns how many are violated by more than `slack`, and where the worst one is.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cgt.kernels.runtime import Kernel
+
+
+@Kernel
+def scan_squares(
+    table: NDArray[Any], low: int, high: int, corners: NDArray[np.int64], slack: Any
+) -> tuple[int, int]:
+    """Scan ``v[S + a] - v[S + b] + v[S + c] - v[S + d] <= slack`` for the four `corners`.
+
+    S runs over the coalitions without the players whose bits are ``low <= high``.
+    """
+    count, worst, place = 0, slack, 0
+    for outer in range(0, len(table), 2 * high):
+        # Each run of consecutive S is one vector loop. Runs of 1 or 2 are better strided.
+        if low >= 4 or low == high:
+            runs, gap, length, stride = max(high // (2 * low), 1), 2 * low, low, 1
+        else:
+            runs, gap, length, stride = low, 1, high // (2 * low), 2 * low
+        for start in range(outer, outer + runs * gap, gap):
+            a, b = table[start + corners[0] :], table[start + corners[1] :]
+            c, d = table[start + corners[2] :], table[start + corners[3] :]
+            found = 0
+            if stride == 1:
+                for k in range(length):
+                    found += (a[k] - b[k]) + (c[k] - d[k]) > slack
+            else:
+                for k in range(0, length * stride, stride):
+                    found += (a[k] - b[k]) + (c[k] - d[k]) > slack
+            if found:
+                count += found
+                for k in range(0, length * stride, stride):
+                    excess = (a[k] - b[k]) + (c[k] - d[k])
+                    if excess > worst:
+                        worst, place = excess, start + k
+    return count, place
+
+
+@Kernel
+def scan_disjoint_pairs(
+    table: NDArray[Any],
+    highs: NDArray[np.int64],
+    lows: NDArray[np.uint16],
+    sign: int,
+    slack: Any,
+) -> tuple[int, int, int]:
+    """Scan ``sign * (v[S] + v[T] - v[S + T] - v[0]) <= slack``, and stop after a violated block.
+
+    S and T are the sums of a column of `highs` and a column of `lows`. A block of low parts
+    stays in the cache.
+    """
+    ours, theirs, both = lows[0], lows[1], lows[0] | lows[1]
+    upper = slack + table[0]
+    lower = table[0] - slack
+    for h in range(highs.shape[1]):
+        first, second = table[highs[0, h] :], table[highs[1, h] :]
+        union = table[highs[0, h] + highs[1, h] :]
+        found = 0
+        if sign > 0:
+            for k in range(len(both)):
+                found += first[ours[k]] - union[both[k]] + second[theirs[k]] > upper
+        else:
+            for k in range(len(both)):
+                found += first[ours[k]] - union[both[k]] + second[theirs[k]] < lower
+        if found:
+            k = int(np.argmax(sign * (first[ours] - union[both] + second[theirs])))
+            return found, highs[0, h] + ours[k], highs[1, h] + theirs[k]
+    return 0, 0, 0

@@ -1,0 +1,274 @@
+"""Properties as families of linear relations between worths.
+
+An instance of a claim is a pair of coalitions S and T. They are table places when all are
+listed and rows of flags when they are drawn, and `sides` serves both with bitwise operators.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import combinations
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cgt.core.numbers import Array, Masks
+from cgt.kernels.inequalities import scan_disjoint_pairs, scan_squares
+
+Pairs: TypeAlias = tuple[Array, Array]
+Sides: TypeAlias = tuple[list[Any], list[Any]]
+
+MAX_PROVED = 26
+MAX_PROVED_BY_PAIRS = 21
+_CHUNK = 2**18
+_CACHED_PLAYERS = 7
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Some instances of a claim, and perhaps a compiled scan of the same ones.
+
+    The scan takes a table and the slack, and returns a count of violations and the worst pair.
+    """
+
+    instances: Callable[[], Iterator[Pairs]]
+    scan: Callable[[Array, Any], tuple[int, int, int]] | None = None
+
+
+class Claim:
+    """For every instance, the worths on the left stand in `relation` to those on the right."""
+
+    name: str
+    relation = "="
+    most_players = MAX_PROVED
+
+    def sides(self, s: Any, t: Any) -> Sides:
+        """The coalitions on each side."""
+        return [s], [t]
+
+    def stages(self, n: int) -> list[Stage]:
+        """Enough instances to imply all the others."""
+        raise NotImplementedError
+
+    def draw(self, generator: np.random.Generator, count: int, n: int) -> tuple[Masks, Masks]:
+        """Random instances."""
+        raise NotImplementedError
+
+
+def _places_without(n: int, bits: list[int]) -> Iterator[Array]:
+    """The coalitions that lack the players with these bits, which are in ascending order."""
+    total = 1 << (n - len(bits))
+    for start in range(0, total, _CHUNK):
+        places = np.arange(start, min(start + _CHUNK, total))
+        for bit in bits:
+            places += places & -bit
+        yield places
+
+
+def _around(n: int, bits: list[int], first: int, second: int) -> Iterator[Pairs]:
+    return ((places + first, places + second) for places in _places_without(n, bits))
+
+
+def _square(n: int, bits: list[int], first: int, second: int, corners: list[int]) -> Stage:
+    def scan(table: Array, slack: Any) -> tuple[int, int, int]:
+        count, place = scan_squares(table, bits[0], bits[-1], np.array(corners), slack)
+        return count, place + first, place + second
+
+    return Stage(partial(_around, n, bits, first, second), scan)
+
+
+def _regions(generator: np.random.Generator, count: int, n: int, regions: int) -> Array:
+    """Deal the players into regions of uneven sizes, so that tiny and huge ones both occur."""
+    cuts = generator.dirichlet(np.full(regions, 0.6), count).cumsum(axis=1)
+    positions = generator.random((count, n))
+    return np.sum([positions > cut[:, None] for cut in cuts.T[:-1]], axis=0)
+
+
+def _coalitions(generator: np.random.Generator, count: int, n: int) -> Masks:
+    return _regions(generator, count, n, 2) == 0
+
+
+def _two_players(generator: np.random.Generator, count: int, n: int) -> tuple[Masks, Masks]:
+    first = generator.integers(n, size=(count, 1))
+    second = (first + generator.integers(1, max(n, 2), size=(count, 1))) % n
+    return np.arange(n) == first, np.arange(n) == second
+
+
+def _mixed(local: tuple[Masks, Masks], wide: tuple[Masks, Masks]) -> tuple[Masks, Masks]:
+    """Half of each: small steps find shallow violations, and large ones find rare ones."""
+    odd = np.arange(len(local[0]))[:, None] % 2 == 1
+    return np.where(odd, local[0], wide[0]), np.where(odd, local[1], wide[1])
+
+
+class Monotone(Claim):
+    """v(S) <= v(T) when S is within T."""
+
+    name, relation = "monotone", "<="
+
+    def stages(self, n: int) -> list[Stage]:
+        """Adding one player."""
+        return [_square(n, [1 << i], 0, 1 << i, [0, 1 << i, 0, 0]) for i in range(n)]
+
+    def draw(self, generator: np.random.Generator, count: int, n: int) -> tuple[Masks, Masks]:
+        """A coalition and a superset."""
+        regions, (one, _) = _regions(generator, count, n, 3), _two_players(generator, count, n)
+        base = _coalitions(generator, count, n)
+        return _mixed((base & ~one, base | one), (regions == 0, regions <= 1))
+
+
+class Curved(Claim):
+    """v(S | T) + v(S & T) against v(S) + v(T)."""
+
+    def __init__(self, name: str, relation: str) -> None:
+        self.name, self.relation = name, relation
+
+    def sides(self, s: Any, t: Any) -> Sides:
+        """The union and the intersection, against the two coalitions."""
+        return [s | t, s & t], [s, t]
+
+    def stages(self, n: int) -> list[Stage]:
+        """Coalitions that differ by one player each."""
+        stages = []
+        for i, j in combinations([1 << k for k in range(n)], 2):
+            corners = [i, 0, j, i | j] if self.relation == ">=" else [0, i, i | j, j]
+            stages.append(_square(n, [i, j], i, j, corners))
+        return stages
+
+    def draw(self, generator: np.random.Generator, count: int, n: int) -> tuple[Masks, Masks]:
+        """Neighbouring coalitions, and any two."""
+        regions = _regions(generator, count, n, 4)
+        local = neighbours(generator, _coalitions(generator, count, n))
+        return _mixed(local, (regions <= 1, regions % 2 == 1))
+
+
+def neighbours(generator: np.random.Generator, base: Masks) -> tuple[Masks, Masks]:
+    """S + i and S + j, for two random players and the rest of each base coalition as S."""
+    i, j = _two_players(generator, *base.shape)
+    return base & ~j | i, base & ~i | j
+
+
+@cache
+def _disjoint_pairs(players: int) -> Array:
+    pairs = np.zeros((2, 1), dtype=np.int64)
+    for i in range(players):
+        pairs = np.hstack([pairs, pairs + np.c_[[1 << i, 0]], pairs + np.c_[[0, 1 << i]]])
+    return pairs
+
+
+class Merging(Curved):
+    """`Curved`, for disjoint coalitions only."""
+
+    most_players = MAX_PROVED_BY_PAIRS
+
+    def stages(self, n: int) -> list[Stage]:
+        """All 3^n pairs, less most mirror images."""
+        low = min(n, _CACHED_PLAYERS)
+        lows, highs = _disjoint_pairs(low), _disjoint_pairs.__wrapped__(n - low) << low
+        highs = highs[:, highs[0] <= highs[1]]
+        sign, narrow = 1 if self.relation == ">=" else -1, lows.astype(np.uint16)
+
+        def stage(part: Array) -> Stage:
+            return Stage(
+                lambda: ((lows[0] + s, lows[1] + t) for s, t in part.T),
+                lambda table, slack: scan_disjoint_pairs(table, part, narrow, sign, slack),
+            )
+
+        return [stage(highs[:, k : k + 2**13].copy()) for k in range(0, highs.shape[1], 2**13)]
+
+    def draw(self, generator: np.random.Generator, count: int, n: int) -> tuple[Masks, Masks]:
+        """A coalition and an outsider, and any two that are disjoint."""
+        regions, (one, _) = _regions(generator, count, n, 3), _two_players(generator, count, n)
+        return _mixed((_coalitions(generator, count, n) & ~one, one), (regions == 0, regions == 1))
+
+
+class Additive(Merging):
+    """`Merging` with equality."""
+
+    most_players = MAX_PROVED
+
+    def stages(self, n: int) -> list[Stage]:
+        """Each player against the coalitions of those before it."""
+
+        def instances(i: int) -> Iterator[Pairs]:
+            return ((s, np.full_like(s, 1 << i)) for s in _places_without(i, []))
+
+        return [Stage(partial(instances, i)) for i in range(n)]
+
+
+class ConstantSum(Claim):
+    """v(S) + v(N - S) = v(N) + v(empty)."""
+
+    name = "constant-sum"
+
+    def sides(self, s: Any, t: Any) -> Sides:
+        """A coalition and its complement, against everyone and nobody."""
+        return [s, t], [s | t, s & t]
+
+    def stages(self, n: int) -> list[Stage]:
+        """One of each complementary pair."""
+        return [Stage(lambda: ((s, s ^ ((1 << n) - 1)) for s in _places_without(n - 1, [])))]
+
+    def draw(self, generator: np.random.Generator, count: int, n: int) -> tuple[Masks, Masks]:
+        """Any coalition."""
+        coalitions = _coalitions(generator, count, n)
+        return coalitions, ~coalitions
+
+
+class Swap(Claim):
+    """v(S + first) = v(S + second) for every S without them. Either may be nobody."""
+
+    def __init__(self, name: str, first: list[int], second: list[int]) -> None:
+        self.name, self._first, self._second = name, first, second
+
+    def stages(self, n: int) -> list[Stage]:
+        """All such S."""
+        first, second = ([1 << i for i in side] for side in (self._first, self._second))
+        return [Stage(partial(_around, n, sorted(first + second), sum(first), sum(second)))]
+
+    def draw(self, generator: np.random.Generator, count: int, n: int) -> tuple[Masks, Masks]:
+        """Any such S."""
+        s = _coalitions(generator, count, n)
+        s[:, self._first + self._second] = False
+        t = s.copy()
+        s[:, self._first] = t[:, self._second] = True
+        return s, t
+
+
+class Decides(Claim):
+    """Without the player, v(S) = v(empty). For a dictator, also v(S) = v(N) with the player."""
+
+    def __init__(self, name: str, player: int, dictates: bool) -> None:
+        self.name, self._player, self._dictates = name, player, dictates
+
+    def stages(self, n: int) -> list[Stage]:
+        """All coalitions without the player, and then all with it."""
+        bit = 1 << self._player
+
+        def instances(added: int, reference: int) -> Iterator[Pairs]:
+            return ((s + added, np.full_like(s, reference)) for s in _places_without(n, [bit]))
+
+        ends = [(0, 0), (bit, (1 << n) - 1)]
+        return [Stage(partial(instances, *end)) for end in ends[: 1 + self._dictates]]
+
+    def draw(self, generator: np.random.Generator, count: int, n: int) -> tuple[Masks, Masks]:
+        """Any coalition, against nobody or everyone."""
+        s = _coalitions(generator, count, n)
+        s[:, self._player] &= self._dictates
+        return s, np.repeat(s[:, [self._player]], n, axis=1)
+
+    def extremes(self, n: int) -> tuple[Masks, Masks]:
+        """The instances that settle the claim for a monotone game."""
+        alone = np.arange(n) == self._player
+        s = np.array([~alone, alone][: 1 + self._dictates])
+        return s, np.repeat(s[:, [self._player]], n, axis=1)
+
+
+CLAIMS = {
+    "monotone": Monotone(),
+    "convex": Curved("convex", ">="),
+    "submodular": Curved("submodular", "<="),
+    "superadditive": Merging("superadditive", ">="),
+    "subadditive": Merging("subadditive", "<="),
+    "additive": Additive("additive", "="),
+    "constant_sum": ConstantSum(),
+}

@@ -1,0 +1,111 @@
+"""How far a game is from submodular."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cgt.core.check import Witness
+from cgt.core.display import preformatted, show
+from cgt.core.game import Game
+from cgt.core.numbers import Number
+from cgt.properties.claims import CLAIMS, neighbours
+from cgt.properties.verifier import Method, Verifier
+
+
+@dataclass(frozen=True, repr=False)
+class SubmodularityGap:
+    """How badly and how often v(S+i+j) + v(S) <= v(S+i) + v(S+j) fails.
+
+    Attributes
+    ----------
+    worst : number
+        The largest violation, or 0. For a sample it is a lower bound.
+    share : float
+        The share of these inequalities that are violated.
+    stderr : float
+        The standard error of `share`, which is 0 if all were tested.
+    tested : int
+        How many inequalities the figures rest on.
+    witness : Witness or None
+        The worst violation.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.submodularity_gap(cgt.WeightedVotingGame([1, 1, 1], 2)).share
+    0.5
+    """
+
+    worst: Number
+    share: float
+    stderr: float
+    tested: int
+    witness: Witness | None
+
+    def __repr__(self) -> str:
+        share = f"{100 * self.share:.3g}%" + (f" ± {100 * self.stderr:.2g}%" if self.stderr else "")
+        tested = f"{self.tested:,} sampled" if self.stderr else "all"
+        worst = f", by {'at least' if self.stderr else 'up to'} {show(self.worst)}"
+        return f"submodularity gap: {share} of {tested} inequalities fail{worst * (self.share > 0)}"
+
+    def _repr_html_(self) -> str:
+        return preformatted(repr(self))
+
+
+def measure_gap(verifier: Verifier) -> SubmodularityGap:
+    """The gap, from all inequalities or from a uniform sample of them."""
+    n, claim = verifier.game.n, CLAIMS["submodular"]
+    total = math.comb(n, 2) << max(n - 2, 0)
+    if n == 1 or verifier.guarantees("submodular"):
+        return SubmodularityGap(0, 0.0, 0.0, total, None)
+    if exhaustive := verifier.enumerates():
+        if verifier.worths.symbolic:
+            raise TypeError("the gap is a number: substitute values for the game's symbols")
+        found = [(count, verifier.witness_at(claim, s, t)) for count, s, t in verifier.scan(claim)]
+    else:
+        generator, found, total = verifier.generator, [], 0
+        bases = (generator.random((size, n)) < 0.5 for size in verifier.batch_sizes(4))
+        for amounts, slack, witness in verifier.sample(
+            claim, (neighbours(generator, b) for b in bases)
+        ):
+            found.append((int(np.count_nonzero(amounts > slack)), witness))
+            total += len(amounts)
+    violated = sum(count for count, _ in found)
+    worst = max((w for count, w in found if count), key=lambda w: w.gap, default=None)
+    # Two added successes and failures keep the error above 0 when the sample shows no variation.
+    smoothed = (violated + 2) / (total + 4)
+    stderr = 0.0 if exhaustive else math.sqrt(smoothed * (1 - smoothed) / total)
+    return SubmodularityGap(
+        worst.gap if worst else 0, float(violated / total), stderr, total, worst
+    )
+
+
+def submodularity_gap(
+    game: Game,
+    *,
+    method: Method = "auto",
+    budget: int | None = None,
+    rng: Any = 0,
+    tolerance: float | None = None,
+) -> SubmodularityGap:
+    """How far a game is from submodular: the worst violation, and the share violated.
+
+    Parameters
+    ----------
+    game : Game
+    method, budget, rng, tolerance
+        As for `check_monotone`. A search samples the inequalities uniformly.
+
+    Returns
+    -------
+    SubmodularityGap
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.submodularity_gap(cgt.WeightedVotingGame([1, 1, 1], 2))
+    submodularity gap: 50% of all inequalities fail, by up to 1
+    """
+    return measure_gap(Verifier(game, method, budget, rng, tolerance))

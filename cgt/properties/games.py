@@ -1,0 +1,342 @@
+"""Checks of the properties of a game.
+
+Worths count from the empty coalition's, so adding a constant to a game changes no verdict but
+"simple". A cost game is checked as the function that it is; only "essential" turns around.
+"""
+
+from typing import Any
+
+from cgt.core.check import Check, Report
+from cgt.core.game import Game
+from cgt.core.numbers import holds_symbols
+from cgt.properties import special
+from cgt.properties.claims import CLAIMS
+from cgt.properties.distance import measure_gap
+from cgt.properties.roles import Roles
+from cgt.properties.verifier import Method, Verifier
+
+
+def check_monotone(
+    game: Game,
+    *,
+    method: Method = "auto",
+    budget: int | None = None,
+    rng: Any = 0,
+    tolerance: float | None = None,
+) -> Check:
+    """Whether v(S) <= v(T) whenever S is within T.
+
+    Parameters
+    ----------
+    game : Game
+    method : {"auto", "enumerate", "search"}
+        "auto" accepts what the game's family guarantees. Otherwise it enumerates up to 26
+        players, and searches for a counterexample past that or if a `budget` is given.
+    budget : int, optional
+        The most evaluations that a search may use. The default is 100,000.
+    rng : int or numpy.random.Generator
+        The seed of the search.
+    tolerance : float, optional
+        The largest violation to overlook. The default is 0 for integers and Fractions. For
+        floats it is their rounding error: (n + 4) * epsilon * the largest absolute worth.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.check_monotone(cgt.TableGame({"A": 3, "B": 0, "AB": 2}))
+    monotone: no (by enumeration)
+      v({'A'}) <= v({'A', 'B'}) fails: 3 > 2
+    >>> cgt.check_monotone(cgt.FunctionGame(len, 100), budget=1002)
+    monotone: undecided (no counterexample in 500 tries)
+    """
+    return Verifier(game, method, budget, rng, tolerance).check(CLAIMS["monotone"])
+
+
+def check_convex(
+    game: Game,
+    *,
+    method: Method = "auto",
+    budget: int | None = None,
+    rng: Any = 0,
+    tolerance: float | None = None,
+) -> Check:
+    """Whether v(S | T) + v(S & T) >= v(S) + v(T) for all S and T: supermodularity.
+
+    Parameters
+    ----------
+    game : Game
+    method, budget, rng, tolerance
+        As for `check_monotone`.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import cgt
+    >>> import sympy
+    >>> a = sympy.Symbol("a", positive=True)
+    >>> cgt.check_convex(cgt.TableGame([0, 0, 0, a, a, a, 1], order="size"))
+    convex if and only if a <= 1/2
+    """
+    return Verifier(game, method, budget, rng, tolerance).check(CLAIMS["convex"])
+
+
+def check_submodular(
+    game: Game,
+    *,
+    method: Method = "auto",
+    budget: int | None = None,
+    rng: Any = 0,
+    tolerance: float | None = None,
+) -> Check:
+    """Whether v(S | T) + v(S & T) <= v(S) + v(T) for all S and T: diminishing returns.
+
+    Parameters
+    ----------
+    game : Game
+    method, budget, rng, tolerance
+        As for `check_monotone`.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.check_submodular(cgt.games.random_coverage(1000, rng=0))
+    submodular: yes (by construction)
+    """
+    return Verifier(game, method, budget, rng, tolerance).check(CLAIMS["submodular"])
+
+
+def check_superadditive(
+    game: Game,
+    *,
+    method: Method = "auto",
+    budget: int | None = None,
+    rng: Any = 0,
+    tolerance: float | None = None,
+) -> Check:
+    """Whether v(S | T) + v({}) >= v(S) + v(T) for disjoint S and T.
+
+    Enumeration reaches 21 players.
+
+    Parameters
+    ----------
+    game : Game
+    method, budget, rng, tolerance
+        As for `check_monotone`.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.check_superadditive(cgt.TableGame({"A": 2, "B": 2, "AB": 3}))
+    superadditive: no (by enumeration)
+      v({'A', 'B'}) + v({}) >= v({'B'}) + v({'A'}) fails: 3 + 0 < 2 + 2
+    """
+    return Verifier(game, method, budget, rng, tolerance).check(CLAIMS["superadditive"])
+
+
+def check_subadditive(
+    game: Game,
+    *,
+    method: Method = "auto",
+    budget: int | None = None,
+    rng: Any = 0,
+    tolerance: float | None = None,
+) -> Check:
+    """Whether v(S | T) + v({}) <= v(S) + v(T) for disjoint S and T.
+
+    Enumeration reaches 21 players.
+
+    Parameters
+    ----------
+    game : Game
+    method, budget, rng, tolerance
+        As for `check_monotone`.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.check_subadditive(cgt.TableGame({"A": 2, "B": 2, "AB": 3})).holds
+    True
+    """
+    return Verifier(game, method, budget, rng, tolerance).check(CLAIMS["subadditive"])
+
+
+def check_additive(
+    game: Game,
+    *,
+    method: Method = "auto",
+    budget: int | None = None,
+    rng: Any = 0,
+    tolerance: float | None = None,
+) -> Check:
+    """Whether each player adds the same amount to every coalition.
+
+    Parameters
+    ----------
+    game : Game
+    method, budget, rng, tolerance
+        As for `check_monotone`.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.check_additive(cgt.TableGame([0, 0.1, 0.2, 0.3])).holds
+    True
+    """
+    return Verifier(game, method, budget, rng, tolerance).check(CLAIMS["additive"])
+
+
+def check_constant_sum(
+    game: Game,
+    *,
+    method: Method = "auto",
+    budget: int | None = None,
+    rng: Any = 0,
+    tolerance: float | None = None,
+) -> Check:
+    """Whether v(S) + v(N - S) = v(N) + v({}) for all S.
+
+    Parameters
+    ----------
+    game : Game
+    method, budget, rng, tolerance
+        As for `check_monotone`.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.check_constant_sum(cgt.WeightedVotingGame([1, 1, 1, 1], 3)).holds
+    False
+    """
+    return Verifier(game, method, budget, rng, tolerance).check(CLAIMS["constant_sum"])
+
+
+def check_simple(
+    game: Game,
+    *,
+    method: Method = "auto",
+    budget: int | None = None,
+    rng: Any = 0,
+    tolerance: float | None = None,
+) -> Check:
+    """Whether a game is monotone, with worths of exactly 0 or 1, v({}) = 0 and v(N) = 1.
+
+    Parameters
+    ----------
+    game : Game
+    method, budget, rng, tolerance
+        As for `check_monotone`.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.check_simple(cgt.TableGame([0, 0.5, 0, 1]))
+    simple: no (by enumeration)
+      v({0}) = 0 or 1 fails: it is 0.5
+    """
+    return special.simple(Verifier(game, method, budget, rng, tolerance))
+
+
+def check_essential(game: Game, *, tolerance: float | None = None) -> Check:
+    """Whether everyone together gains strictly more, or pays strictly less, than each alone.
+
+    It takes n + 2 evaluations at any size.
+
+    Parameters
+    ----------
+    game : Game
+    tolerance : float, optional
+        As for `check_monotone`.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.check_essential(cgt.TableGame({"A": 1, "B": 2, "AB": 3}))
+    essential: no (by evaluation)
+      v({'A', 'B'}) > v({'A'}) + v({'B'}) fails: 3 <= 1 + 2
+    """
+    return special.essential(Verifier(game, "auto", None, 0, tolerance))
+
+
+def check_all(
+    game: Game,
+    *,
+    method: Method = "auto",
+    budget: int | None = None,
+    rng: Any = 0,
+    tolerance: float | None = None,
+) -> Report:
+    """Every property, the submodularity gap, and the players who have special roles.
+
+    A game that can be enumerated is evaluated once. The report has a `Check` under "monotone",
+    "convex", "submodular", "superadditive", "subadditive", "additive", "constant_sum", "simple"
+    and "essential". "submodularity_gap" is there unless the game is symbolic. "null_players",
+    "veto_players", "dictators" and "symmetric_players" are tuples, or None where undecided.
+
+    Parameters
+    ----------
+    game : Game
+    method, budget, rng, tolerance
+        As for `check_monotone`. Each search has the whole budget.
+
+    Returns
+    -------
+    Report
+
+    Examples
+    --------
+    >>> import cgt
+    >>> report = cgt.check_all(cgt.games.voting_body("eec-1958"))
+    >>> report["convex"].holds, report["null_players"]
+    (False, ('Luxembourg',))
+    >>> report["symmetric_players"]
+    (('France', 'Germany', 'Italy'), ('Belgium', 'Netherlands'))
+    """
+    verifier = Verifier(game, method, budget, rng, tolerance)
+    findings: dict[str, Any] = {name: verifier.check(claim) for name, claim in CLAIMS.items()}
+    findings["simple"], findings["essential"] = (
+        special.simple(verifier),
+        special.essential(verifier),
+    )
+    if not (verifier.worths.symbolic if verifier.enumerates() else holds_symbols(verifier.ends)):
+        findings["submodularity_gap"] = measure_gap(verifier)
+    roles = Roles(verifier)
+    findings["null_players"] = roles.those(lambda i: roles.null(i, explain=False))
+    findings["veto_players"] = roles.those(lambda i: roles.decides(i, dictates=False))
+    findings["dictators"] = roles.those(lambda i: roles.decides(i, dictates=True))
+    findings["symmetric_players"] = roles.classes()
+    return Report(findings)

@@ -1,0 +1,95 @@
+"""The two properties that are not families of linear relations: simple and essential."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from cgt.core.check import Check, Witness
+from cgt.core.game import batch_size
+from cgt.core.numbers import Array, as_numbers, holds_symbols, summable
+from cgt.properties.claims import CLAIMS
+from cgt.properties.verifier import Verifier
+
+_BINARY = "= 0 or 1"
+
+
+def simple(verifier: Verifier) -> Check:
+    """Worths are 0 or 1, nobody loses to start with, everyone wins, and more never hurts."""
+    if verifier.guarantees("simple"):
+        return Check("simple", True, "by construction")
+    n, monotone = verifier.game.n, CLAIMS["monotone"]
+
+    def witness(relation: str, coalition: Any, worth: Any) -> Witness:
+        return verifier.witness(relation, [coalition], [[coalition], []], [worth])
+
+    ends = [(f"= {goal}", np.full(n, bool(goal)), verifier.ends[goal]) for goal in (0, 1)]
+    if verifier.enumerates() and verifier.worths.symbolic:
+        from sympy import Eq, Or
+
+        relations: Any = chain(
+            ((Eq(end[2], goal), partial(witness, *end)) for goal, end in enumerate(ends)),
+            (
+                (Or(Eq(worth, 0), Eq(worth, 1)), partial(witness, _BINARY, place, worth))
+                for place, worth in enumerate(verifier.worths.given)
+            ),
+            verifier.relations(monotone),
+        )
+        return verifier.solve("simple", relations)
+    for goal, end in enumerate(ends):
+        if end[2] != goal:
+            return Check("simple", False, "by evaluation", witness(*end))
+    if verifier.enumerates():
+        table = verifier.worths.given
+        for place in _first_not_binary(table):
+            return Check("simple", False, "by enumeration", witness(_BINARY, place, table[place]))
+        return replace(verifier.check(monotone), name="simple", tolerance=0)
+    tried = 0
+    for size in verifier.batch_sizes(2):
+        masks = np.vstack(monotone.draw(verifier.generator, size, n))
+        worths, tried = verifier.evaluate(masks), tried + size
+        for k in _first_not_binary(worths):
+            return Check("simple", False, "by search", witness(_BINARY, masks[k], worths[k]))
+        for k in np.flatnonzero(worths[:size] > worths[size:])[:1]:
+            s, t = masks[k], masks[k + size]
+            found = verifier.witness("<=", [s, t], [[s], [t]], worths[[k, k + size]])
+            return Check("simple", False, "by search", found)
+    return Check("simple", None, f"no counterexample in {tried:,} tries")
+
+
+def _first_not_binary(worths: Array) -> list[int]:
+    other = (worths != 0) & (worths != 1)
+    return [int(np.argmax(other))] if other.any() else []
+
+
+def essential(verifier: Verifier) -> Check:
+    """Everyone together does strictly better than everyone alone."""
+    game, (empty, grand) = verifier.game, verifier.ends.tolist()
+    n, step = game.n, batch_size(game.n)
+    if "worths" in vars(verifier):  # Another check has tabulated the game.
+        alone = [verifier.worths.given[1 << np.arange(n)]]
+    else:
+        firsts = (np.arange(start, min(start + step, n)) for start in range(0, n, step))
+        alone = [game.evaluate(players[:, None] == np.arange(n)) for players in firsts]
+    worths = summable(as_numbers([empty, grand, *np.concatenate(alone).tolist()], str), 2 * n + 2)
+    surplus = (worths[1] - worths[0]) - (worths[2:] - worths[0]).sum()
+    relation = ">" if game.kind == "value" else "<"
+
+    def witness() -> Witness:
+        everyone = frozenset(game.players)
+        baselines: Any = ((frozenset(), empty),) * (n - 1 if empty != 0 else 0)
+        singles = zip((frozenset([p]) for p in game.players), worths[2:].tolist(), strict=True)
+        return Witness(
+            (everyone,), ((everyone, grand), *baselines), relation, tuple(singles), game.players
+        )
+
+    if holds_symbols(worths):
+        from cgt.properties.symbolic import relation_to_zero
+
+        return verifier.solve("essential", [(relation_to_zero(surplus, relation), witness)])
+    slack = verifier.slack_for(worths)
+    if (surplus if game.kind == "value" else -surplus) > slack:
+        return Check("essential", True, "by evaluation")
+    return Check("essential", False, "by evaluation", witness(), slack)

@@ -1,0 +1,72 @@
+"""The condition on a game's symbols under which some relations all hold."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import sympy
+
+_RELATIONS = {">=": sympy.Ge, "<=": sympy.Le, "=": sympy.Eq, ">": sympy.Gt, "<": sympy.Lt}
+
+
+def relation_to_zero(expression: Any, relation: str) -> Any:
+    """A relation with its constant on the right and its common factor removed."""
+    constant, rest = sympy.expand(expression).as_coeff_Add()
+    factor, rest = rest.as_content_primitive()
+    stated = _RELATIONS[relation](rest, -constant / factor)
+    return stated.canonical if stated.is_Relational else stated
+
+
+def _domain(symbol: Any) -> Any:
+    low = 0 if symbol.is_nonnegative else -sympy.oo
+    high = 0 if symbol.is_nonpositive else sympy.oo
+    return sympy.Interval(low, high, bool(symbol.is_positive), bool(symbol.is_negative))
+
+
+def _solutions(relation: Any, symbol: Any) -> Any:
+    if isinstance(relation, sympy.Or):
+        return sympy.Union(*(_solutions(part, symbol) for part in relation.args))
+    real = sympy.Dummy(real=True)
+    return sympy.solveset(relation.subs(symbol, real), real, sympy.Reals)
+
+
+def _as_condition(values: Any, symbol: Any) -> Any:
+    if isinstance(values, sympy.Union):
+        return sympy.Or(*(_as_condition(part, symbol) for part in values.args))
+    if not isinstance(values, sympy.Interval):
+        return values.as_relational(symbol)
+    above = symbol > values.start if values.left_open else symbol >= values.start
+    below = symbol < values.end if values.right_open else symbol <= values.end
+    return sympy.And(values.start.is_infinite or above, values.end.is_infinite or below)
+
+
+def _tightest(relations: set[Any]) -> list[Any]:
+    """Of the bounds on one expression from one side, only the tightest."""
+    best: dict[Any, Any] = {}
+    for relation in relations:
+        if isinstance(relation, sympy.Ge | sympy.Le) and relation.rhs.is_number:
+            key = type(relation), relation.lhs
+            if key not in best or relation.func(relation.rhs, best[key].rhs):
+                best[key] = relation
+        else:
+            best[relation] = relation
+    return list(best.values())
+
+
+def condition_for(relations: Iterable[Any]) -> Any:
+    """The conjunction, solved if it has one symbol. Symbols are real and keep their signs."""
+    needed = _tightest(set(relations) - {sympy.true})
+    stated = sympy.And(*needed)
+    if len(stated.free_symbols) != 1:
+        return stated
+    (symbol,) = stated.free_symbols
+    try:
+        values = sympy.Intersection(_domain(symbol), *(_solutions(r, symbol) for r in needed))
+    except NotImplementedError:
+        return stated
+    parts = values.args if isinstance(values, sympy.Union) else [values]
+    if values is sympy.EmptySet or values == _domain(symbol):
+        return sympy.false if values is sympy.EmptySet else sympy.true
+    # sympy solves a periodic inequality over one period only.
+    solved = all(isinstance(part, sympy.Interval | sympy.FiniteSet) for part in parts)
+    periodic = stated.has(sympy.functions.elementary.trigonometric.TrigonometricFunction)
+    return _as_condition(values, symbol) if solved and not periodic else stated

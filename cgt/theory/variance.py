@@ -1,0 +1,167 @@
+"""The exact variance of the OPS paper's estimators (its Theorem 1 and Corollary 1)."""
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from cgt.core.arguments import require_choice, require_count
+from cgt.core.game import Game
+from cgt.core.numbers import Array, objects, to_exact, to_result
+from cgt.estimators.strata import Strata
+from cgt.theory.moments import RankMoments, rank_moments
+
+_METHODS = ("mc", "ps", "neyman", "ops")
+
+
+def _moments(game: Game | RankMoments, exact: bool) -> RankMoments:
+    if not isinstance(game, RankMoments):
+        return rank_moments(game, exact)
+    if exact and game.mean.dtype != object:
+        raise ValueError("exact=True needs moments that were computed with exact=True")
+    return game
+
+
+def _unit_variances(moments: RankMoments, strata: Strata) -> Array:
+    """The variance of X, or of X + Y, in each stratum."""
+    own = moments.variance[:, : len(strata)]
+    mirrored = (moments.variance[:, ::-1] + 2 * moments.covariance)[:, : len(strata)]
+    total = np.where(strata.costs == 2, own + mirrored, own)
+    if total.dtype == object:
+        return to_result(total, exact=True)
+    # Where pairs cancel, rounding leaves a trace that a square root would magnify.
+    return np.where(total > 1e-13 * own, total, 0.0)
+
+
+def _roots(values: Array) -> Array:
+    if values.dtype != object:
+        return np.sqrt(values)
+    import sympy
+
+    return objects(map(sympy.sqrt, values.ravel())).reshape(values.shape)
+
+
+def _ratio(top: Array, bottom: Array) -> Array:
+    """Division in which 0/0 is 0 and anything else over 0 is infinite."""
+    empty = bottom == 0
+    unit = Fraction(1) if object in (top.dtype, bottom.dtype) else 1.0
+    return np.where(empty, np.where(top == 0, top, np.inf), top * unit / np.where(empty, 1, bottom))
+
+
+def _variance(moments: RankMoments, method: str, allocation: Any, samples: int | None) -> Array:
+    """The variance at `samples`, or if that is None, per sample with divisible samples."""
+    require_choice(method, "method", _METHODS)
+    n, exact, total = len(moments.players), moments.mean.dtype == object, samples or 1
+    if allocation is not None and method in ("mc", "neyman"):
+        raise ValueError(f"allocation applies to 'ps' and 'ops', not to {method!r}")
+    if method == "mc":
+        return to_result((moments.within + moments.between) / total, exact)
+    strata = Strata(n, paired=method == "ops")
+    variances, costs = _unit_variances(moments, strata), strata.costs
+    rule = allocation if isinstance(allocation, str) else "equal" if allocation is None else ""
+    if method == "neyman" or rule == "neyman":
+        return to_result(_roots(variances * costs).sum(axis=1) ** 2 / (n * n * total), exact)
+    if rule == "equal" and samples is not None:
+        units = strata.equal(require_count(samples, "samples", n))
+    else:
+        shares = strata.read(np.ones(n, dtype=int) if rule == "equal" else allocation, n)
+        shares = to_result(to_exact(shares), exact=True) if exact else shares.astype(float)
+        units = shares * total / (shares @ costs)[:, None]
+    if np.any((units == 0) & (variances != 0)):
+        raise ValueError("allocation gives no samples to a rank whose contributions vary")
+    return to_result(_ratio(variances, units).sum(axis=1) / (n * n), exact)
+
+
+def estimator_variance(
+    game: Game | RankMoments, method: str, samples: int, allocation: Any = None, exact: bool = False
+) -> Array:
+    """The variance of each player's estimate after `samples` marginal contributions of its own.
+
+    Parameters
+    ----------
+    game : Game or RankMoments
+        Pass `rank_moments(game)` to enumerate only once for several calls.
+    method : {"mc", "ps", "neyman", "ops"}
+        "neyman" has the optimal allocation given in advance, so it bounds from below what a
+        pilot achieves. For "ops", a pair counts as two samples.
+    samples : int
+        Marginal contributions for each player, at two evaluations each.
+    allocation : {"equal", "neyman"} or array_like, optional
+        For "ps" and "ops". "equal", the default, uses the whole counts that `estimate_shapley`
+        does. An array gives the shares by rank, for all players or in a row for each.
+    exact : bool
+        Return Fractions, or sympy expressions where Neyman's square roots enter.
+
+    Returns
+    -------
+    numpy.ndarray, shape (n,)
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game = cgt.WeightedVotingGame([2, 1, 1], 3)
+    >>> [cgt.theory.estimator_variance(game, m, 30, exact=True)[1] for m in ("mc", "ps", "neyman")]
+    [Fraction(1, 216), Fraction(1, 360), 1/1080]
+    """
+    require_choice(method, "method", _METHODS)
+    samples = require_count(samples, "samples")
+    return _variance(_moments(game, exact), method, allocation, samples)
+
+
+def variance_reduction(
+    game: Game | RankMoments, method: str = "ops", allocation: Any = None, exact: bool = False
+) -> Array:
+    """The variance of naive Monte Carlo over a method's, at equal samples, for each player.
+
+    Parameters
+    ----------
+    game, method, allocation, exact
+        As for `estimator_variance`.
+
+    Returns
+    -------
+    numpy.ndarray, shape (n,)
+        Infinite where only the method is exact, and 1 where both are.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.theory.variance_reduction(cgt.WeightedVotingGame([2, 1, 1], 3), "ps")
+    array([       inf, 1.66666667, 1.66666667])
+    """
+    moments = _moments(game, exact)
+    naive, reduced = (
+        _variance(moments, "mc", None, None),
+        _variance(moments, method, allocation, None),
+    )
+    return np.where((naive == 0) & (reduced == 0), 1, _ratio(naive, reduced))
+
+
+def optimal_allocation(game: Game | RankMoments, method: str = "ps", exact: bool = False) -> Array:
+    """The share of each player's samples that each rank should get (Neyman's allocation).
+
+    Parameters
+    ----------
+    game : Game or RankMoments
+    method : {"ps", "ops"}
+        For "ps" the shares follow the spread of X, and for "ops" that of X + Y.
+    exact : bool
+        Return sympy expressions.
+
+    Returns
+    -------
+    numpy.ndarray, shape (n, n)
+        By player and rank. Rows sum to 1, and are uniform where nothing varies.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.theory.optimal_allocation(cgt.WeightedVotingGame([2, 1, 1], 3))[1]
+    array([0., 1., 0.])
+    """
+    require_choice(method, "method", ("ps", "ops"))
+    moments = _moments(game, exact)
+    strata = Strata(len(moments.players), paired=method == "ops")
+    spreads = strata.by_rank(_roots(_unit_variances(moments, strata) / strata.costs))
+    spreads[(spreads == 0).all(axis=1)] += 1
+    return spreads / spreads.sum(axis=1, keepdims=True)

@@ -1,0 +1,83 @@
+import json
+from fractions import Fraction
+
+import pytest
+
+import cgt
+from cgt.cli import main
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text):
+        path = tmp_path / ("game.json" if text[0] in "{[" and text[-1] in "}]" else "game.csv")
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "coalition,worth\nA,1\nB,2.5\nAB,4\n",
+        "A,1\nB,2.5\nA+B,4\n",
+        "coalition,value\n,0\nA,1\nB,2.5\nB A,4\n",
+        "\ufeffExercise 3\r\n\r\nS;v(S)\r\n∅;0\r\n{A};1\r\n{B};2,5\r\n{A, B};4\r\n",
+        "worth,Coalition\n0,empty\n1,A\n2.5,B\n4,A & B\n",
+        "S,v\n(),0\n\"('A',)\",1\n\"('B',)\",2.5\n\"('A', 'B')\",4\n",
+        "A,B,worth\n0,0,0\n1,0,1\n0,1,2.5\n1,1,4\n",
+        "A,B,gain\nx,,1\n,x,2.5\nx,x,4\n",
+        "id,coalition,worth\n1,A,1\n2,B,2.5\n3,AB,4\n",
+        '{"A": 1, "B": 2.5, "A,B": 4}',
+        '{"": 0, "A": 1, "B": "5/2", "AB": 4}',
+        '{"players": ["A", "B"], "values": [0, 1, 2.5, 4]}',
+        '{"players": ["A", "B"], "values": {"B": 2.5, "A": 1, "A+B": 4}}',
+        json.dumps(
+            [{"coalition": list(s), "worth": v} for s, v in [("A", 1), ("B", 2.5), ("AB", 4)]]
+        ),
+        '[["A", 1], ["B", 2.5], ["A+B", 4]]',
+    ],
+)
+def test_tables_as_people_save_them(saved, text):
+    game = cgt.read_table(saved(text))
+    assert (game.players, game.values.tolist(), game.kind) == (("A", "B"), [0, 1, 2.5, 4], "value")
+
+
+def test_names_numbers_and_kinds(saved):
+    assert cgt.read_table(saved("S,v\n1,5\n2,6\n12,7\n"))(["1", "2"]) == 7
+    game = cgt.read_table(saved("towns,Cost\nNew York,1/3\nNA,1\nNA + New York,1\n"))
+    assert (game.kind, game("New York")) == ("cost", Fraction(1, 3))
+    assert cgt.read_table(saved("worth\n1\n2\n3\n4\n5\n6\n7\n"), order="size")([2]) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("S,v\nA,1\nA+B,3\n", "{'B'} is missing"),
+        ("S,v\nA,1\nB,1\nA+B,3\nB+A,3\n", "line 5 repeats the coalition of line 4"),
+        ("S,v\nA,1\nB,a\nA+B,3\n", "line 3: 'a' is not a number"),
+        ("S,v\nA,1\nB,1\nA,B,3\n", "line 4 has 3 cells"),
+        ("S,x,y\nA,1,2\nB,1,2\nAB,3,4\n", "--worth"),
+        ("1\n2\n3\n4\n5\n6\n7\n", "--order"),
+        ('{"A": 1, "A": 2}', "'A' is given twice"),
+        ('{"A": "__import__(1)"}', "{'A'} must be a number"),
+        ('{"A": NaN}', "{'A'} must be finite"),
+        ('{"A": 1,}', "line 1 is not valid JSON"),
+    ],
+)
+def test_a_bad_file_names_the_cause(saved, capsys, text, message):
+    assert main(["check", str(saved(text))]) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_output(saved, capsys):
+    path = str(saved("S,v\nA,0.1\nB,0.2\nAB,0.30000000000000004\n"))
+    assert main(["check", path]) == 0
+    assert "\nadditive: yes" in capsys.readouterr().out
+    main(["check", path, "--json"])
+    document = json.loads(capsys.readouterr().out)
+    assert (document["players"], document["convex"]["holds"]) == (["A", "B"], True)
+    assert document["essential"]["witness"]["coalitions"] == [["A", "B"]]
