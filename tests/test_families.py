@@ -135,6 +135,11 @@ def test_fractions_and_symbols_keep_their_type():
     assert list(cgt.shapley(F(1, 3) * games.AdditiveGame([0.1, 1]))) == [F(1, 30), F(1, 3)]
 
 
+def test_division_is_true_division():
+    assert (cgt.TableGame([0, 49]) / 49)([0]) == 1
+    assert (cgt.TableGame([0, F(1, 2)]) / 0.3)([0]) == F(5, 3)
+
+
 def test_integers_never_overflow():
     big = games.AdditiveGame([2**59] * 40)
     assert big(range(40)) == 40 * 2**59
@@ -199,6 +204,7 @@ def test_frames_label_their_rows():
     [
         (lambda: cgt.CoverageGame({"A": "xy"}), "player 'A' must cover a set"),
         (lambda: cgt.CoverageGame(np.eye(2, dtype=bool)), "row of flags"),
+        (lambda: cgt.CoverageGame([[1, 0, 1], [0, 1, 1]]), "row of flags"),
         (lambda: cgt.CoverageGame([{"x"}], {"y": 1}), "element 'x'"),
         (lambda: cgt.CoverageGame([{"x"}], {"x": -1}), "element 'x' must not be negative"),
         (lambda: games.AirportGame({"jet": -1}), "player 'jet'"),

@@ -1,5 +1,6 @@
 import csv
 import json
+from fractions import Fraction
 
 import openpyxl
 import pytest
@@ -44,6 +45,11 @@ def weights_in(output):
         "Seats, by owner\nYear,2024\nname,seats\nNA,1200.5\nCôte,800\nNone,400.25\n",
         "The board,,\n,name,votes,\n,NA,1200.5,\n,Côte,800,\n,None,400.25,\n",
         "name,votes\nNA,1200.5\nCôte,\uff18\uff10\uff10\nNone,400.25\n",
+        "Election results,final\nFraktion,Mandate\nNA,1200.5\nCôte,800\nNone,400.25\n",
+        "Council, 2024\nGroup,Councillors\nNA,1200.5\nCôte,800\nNone,400.25\n",
+        "Holders as of March 3, 2024\nNA,1200.5\nCôte,800\nNone,400.25\nSource: us,2024\n",
+        ",0\nNA,1200.5\nCôte,800\nNone,400.25\n",
+        'n,"Seats\n(2021, final, official)"\nNA,1200.5\nCôte,800\nNone,400.25\n',
         "votes,name\n1200.5,NA\n800,Côte\n400.25,None\n",
         ",votes\nNA,1200.5\nCôte,800\nNone,400.25\n",
         "party,2025\nNA,1200.5\nCôte,800\nNone,400.25\n",
@@ -102,6 +108,11 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(power, text, message
         ("n,w\nA,3\nB,4\nC\n", "line 4: column 'w' is blank for 'C'"),
         ("n,w\nA,1,200\nB,3\n", "line 2 has 3 cells"),
         ("n;w\nA;1,5\nB;2.5\n", "different decimal marks"),
+        ("No,Holder,Shares\n1,A,4.5M\n2,B,3M\n", "column 'Shares' holds no plain numbers"),
+        ("1,A,4.5M\n2,B,3M\n", "column '3' holds no plain numbers"),
+        ("A,~40\nB,35\nC,9\n", "line 1: '~40'"),
+        ("n,w\nA,40\nB,71\nTotal shares,112\n", "add up to 111"),
+        ("n,w\nA,4\nB,7\nLeft total,11\nC,90\n", "line 4: 'Left total'"),
         ("n,w\nA,1\nA,2\n", "line 3: 'A' is already on line 2"),
         ("n,w\nA,-1\nB,2\n", "line 2: the weight of 'A' is negative"),
         ("n,w\nA,1\n,7\n", "line 3 has a weight but no name"),
@@ -169,3 +180,19 @@ def test_files_as_found(power):
     assert "'v9', 'v10'" in power(found / "eucouncil_weights.csv")[2]
     output = power(found / "eucouncil_weights.csv", "--json", "--weight", "v15", "--skip-blank")[1]
     assert sum(weights_in(output).values()) == 87
+
+
+def test_a_total_below_numbered_voters(power):
+    output = power("Unit,Votes\n101,40\n102,35\nTotal,75\n", "--json", "--weight", "votes")[1]
+    assert weights_in(output) == {"101": 40, "102": 35}
+
+
+def test_xlsx_ratios_and_percentages(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["name", "a", "b"], ["A", 1 / 3, 0.5], ["B", 2 / 3, 0.5]]:
+        book.active.append(row)
+    for cell in ("B2", "C2", "C3"):
+        book.active[cell].number_format = "0%"
+    book.save(tmp_path / "w.xlsx")
+    assert cgt.read_weights(tmp_path / "w.xlsx", "a") == {"A": Fraction(1, 3), "B": Fraction(2, 3)}
+    assert cgt.read_weights(tmp_path / "w.xlsx", "b") == {"A": 50, "B": 50}

@@ -189,9 +189,9 @@ def test_the_sampled_check_keeps_its_error_rate():
     def noise(masks):
         return generator.normal(size=len(masks))
 
-    generator, game = np.random.default_rng(0), cgt.FunctionGame(noise, 30, vectorized=True)
+    generator, game = np.random.default_rng(999), cgt.FunctionGame(noise, 30, vectorized=True)
     verdicts = [
-        theory.check_antithetic_covariance(game, budget=16_000, rng=s).holds for s in range(40)
+        theory.check_antithetic_covariance(game, budget=16_000, rng=s).holds for s in range(150)
     ]
     assert True not in verdicts
-    assert verdicts.count(False) <= 3
+    assert verdicts.count(False) <= 0.05 * 150

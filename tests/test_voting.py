@@ -228,3 +228,38 @@ def test_too_many_voters_with_huge_weights_are_refused():
     for solve in (cgt.shapley_shubik, cgt.banzhaf, cgt.banzhaf_swings):
         with pytest.raises(cgt.TooLargeError, match="200 voters"):
             solve(game)
+
+
+@pytest.mark.parametrize("quota", [300, 501, 795, 800, 1000, 1251, 1700])
+def test_banzhaf_with_one_large_holder(quota):
+    game = Voting([500] + [1] * 2000, quota)
+    exact = cgt.banzhaf(game, normalize=True, exact=True).values.astype(float)
+    assert_allclose(cgt.banzhaf(game, normalize=True), exact, rtol=1e-8)
+
+
+@pytest.mark.parametrize("share", ["60%", "68%", "70%", "80%"])
+def test_banzhaf_between_the_modes_rises_with_weight(share):
+    weights = np.array([40_000] + [1 + k % 100 for k in range(3000)])
+    power = cgt.banzhaf(Voting(weights, share), normalize=True).values[np.argsort(weights)]
+    assert power.sum() == pytest.approx(1)
+    assert np.all(np.diff(power) >= 0)
+
+
+def test_a_majority_owner_makes_any_register_small():
+    game = Voting([600_000_000, *range(5_000_000, 5_000_060)], "majority")
+    assert_allclose(cgt.shapley_shubik(game), [1] + [0] * 60)
+
+
+@pytest.mark.parametrize("high", [50, 10**5])
+def test_shares_of_a_total_are_the_votes_again(high):
+    votes = np.random.default_rng(0).integers(1, high, 60)
+    shares = Voting(votes / votes.sum(), "majority")
+    assert_allclose(cgt.banzhaf(shares), cgt.banzhaf(Voting(votes, "majority")), rtol=1e-12)
+
+
+def test_computed_quotas_and_thresholds_mean_their_decimals():
+    assert Voting([7, 93], 0.07 * 100).quota == 7
+    assert Voting([0.1, 0.7], 0.70000000001).quota > F(7, 10)
+    curve = cgt.power_curve(Voting([0.1, 0.2, 0.3, 0.4], 0.5), np.arange(0.1, 1, 0.1), exact=True)
+    assert list(curve.values[2]) == list(cgt.shapley(Voting([1, 2, 3, 4], 3), exact=True))
+    assert_allclose(cgt.power_curve(cgt.games.AdditiveGame([0.1, 0.7]), [0.8]).values, [[0.5, 0.5]])

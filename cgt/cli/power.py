@@ -128,7 +128,5 @@ def _json_weight(weight: int | Fraction) -> int | float | Fraction:
 
 
 def _percent(share: float | Fraction) -> str:
-    """A share in per cent, in which only a true zero reads as 0."""
-    if share == 0:
-        return "0%"
-    return f"{float(share):.3%}" if share >= 1e-5 else f"{100 * float(share):.1e}%"
+    """A share in per cent, in which a small one does not read as 0."""
+    return f"{100 * float(share):.1e}%" if 0 < share < 1e-5 else f"{float(share):.3%}"

@@ -1,5 +1,6 @@
 """Sums and multiples of games."""
 
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -14,26 +15,48 @@ from cgt.core.numbers import (
     as_parameters,
     common_type,
     holds_symbols,
+    keeps_type,
     magnitude,
     summable,
+    to_exact,
 )
 from cgt.core.weighting import Weighting
 
 
 class LinearCombination(Game):
-    """A constant plus multiples of games. Players are matched by label."""
+    """A constant plus multiples of games, over a divisor. Players are matched by label."""
 
-    _parameters = ("_games", "_factors", "_constant")
+    _parameters = ("_games", "_factors", "_constant", "_divisor")
 
-    def __init__(self, games: list[Game], factors: list[Number], constant: Number) -> None:
+    def __init__(
+        self, games: list[Game], factors: list[Number], constant: Number, divisor: Number = 1
+    ) -> None:
         first = games[0]
         if any(game.kind != first.kind for game in games):
             raise ValueError("a value game and a cost game cannot be added")
         super().__init__(first._roster, first.kind)
         self._games = tuple(games)
-        self._orders = [self._roster.order_of(game._roster) for game in games]
+        self._orders = [
+            slice(None) if game.players == self.players else self._roster.order_of(game._roster)
+            for game in games
+        ]
         self._factors = as_parameters(factors, lambda _: "the factor of a game", symbols=True)
         self._constant = as_parameters([constant], lambda _: "the term added", symbols=True)
+        # Kept apart from the factors, because 49 * (1 / 49) is not 1 in floats.
+        self._divisor = as_parameters([divisor], lambda _: "the divisor of a game", symbols=True)
+        if divisor == 0:
+            raise ValueError("a game cannot be divided by 0")
+
+    def _divided(self, values: Array, exact: bool) -> Array:
+        if self._divisor[0] == 1:
+            return values
+        if exact or keeps_type(values) or keeps_type(self._divisor):
+            return (
+                to_exact(values).astype(object)
+                * Fraction(1)
+                / to_exact(self._divisor).astype(object)
+            )
+        return values.astype(float) / self._divisor.astype(float)
 
     @property
     def _batch_size(self) -> int:
@@ -44,16 +67,17 @@ class LinearCombination(Game):
         constant, factors, *worths = common_type(self._constant, self._factors, *worths)
         if factors.dtype == np.int64:
             worths = [summable(w, magnitude(factors) * len(factors)) for w in worths]
-        return sum((factors[[k]] * w for k, w in enumerate(worths)), constant)
+        total = sum((factors[[k]] * w for k, w in enumerate(worths)), constant)
+        return self._divided(total, self._worths_are_exact)
 
     @property
     def _properties(self) -> frozenset[str]:
-        if holds_symbols(self._factors):
+        if holds_symbols(self._factors) or holds_symbols(self._divisor):
             return frozenset()
         linear, each = {"additive", "constant-sum"}, []
         for game, factor in zip(self._games, self._factors, strict=True):
             known = implied_by(game._properties)
-            if factor >= 0:
+            if (factor >= 0) == (self._divisor[0] > 0):
                 each.append(known & {*linear, *OPPOSITES, "monotone"})
             else:
                 each.append(known & linear | {OPPOSITES[name] for name in known & set(OPPOSITES)})
@@ -66,7 +90,7 @@ class LinearCombination(Game):
             if values is None:
                 return None
             total[order] += self._factors[[k]].astype(total.dtype) * values.astype(total.dtype)
-        return total
+        return self._divided(total, weighting.exact)
 
 
 def combine(game: Game, factor: Number, other: Any, other_factor: int) -> Game:
@@ -77,7 +101,12 @@ def combine(game: Game, factor: Number, other: Any, other_factor: int) -> Game:
     factors: list[Number] = []
     constants: list[Number] = []
     for term, multiple in ((game, factor), (other, other_factor)):
-        if isinstance(term, LinearCombination) and type(multiple) is int and multiple == 1:
+        if (
+            isinstance(term, LinearCombination)
+            and term._divisor[0] == 1
+            and type(multiple) is int
+            and multiple == 1
+        ):
             games += term._games
             factors += term._factors.tolist()
             constants += term._constant.tolist()

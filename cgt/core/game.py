@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
@@ -150,6 +149,12 @@ class Game:
         parts = [part for name in self._parameters for part in _parts(getattr(self, name))]
         return max([self._coarsest_epsilon, *(p._precision for p in parts if isinstance(p, Game))])
 
+    def _rounding_error(self, worths: Array) -> float:
+        """The most that rounding adds to a sum of four worths, each a sum over the players."""
+        if worths.dtype != np.float64:
+            return 0
+        return (4 + self.n) * self._precision * max(float(worths.max()), -float(worths.min()))
+
     def _empty_and_grand(self) -> Array:
         return self.evaluate(np.repeat([[False], [True]], self.n, axis=1))
 
@@ -235,11 +240,9 @@ class Game:
     __rmul__ = __mul__
 
     def __truediv__(self, divisor: Number) -> Game:
-        number = as_numbers([divisor], lambda _: "the divisor of a game")
-        if number[0] == 0:
-            raise ValueError("a game cannot be divided by 0")
-        inverse = Fraction(1) / scalar(to_exact(number)[0])
-        return self._combine(inverse if self._keeps_type or keeps_type(number) else float(inverse))
+        from cgt.core.combination import LinearCombination
+
+        return LinearCombination([self], [1], 0, divisor)
 
     @property
     def _kind_argument(self) -> str:

@@ -12,17 +12,18 @@ from itertools import chain
 import numpy as np
 
 from cgt.core.enumeration import BLOCK_BITS, sizes_of
-from cgt.core.numbers import Array, keeps_type, read_only, summable, to_exact
+from cgt.core.numbers import INT_BOUND, Array, keeps_type, magnitude, read_only, summable, to_exact
 from cgt.kernels.tables import add_block_by_size
 
 
-def marginal_sums(blocks: Iterable[Array], n: int) -> tuple[Array, bool]:
+def marginal_sums(blocks: Iterable[Array], n: int, exact: bool = True) -> tuple[Array, bool]:
     """``sums[i, s]``, the total of v(S + i) - v(S) over all S of size s without i.
 
-    Integers, Fractions and symbols are summed exactly. The flag tells whether any worth was a
+    Fractions and symbols are summed exactly, and so are integers unless that is slow and not
+    asked for. The flag tells whether any worth was a
     Fraction or a symbol.
     """
-    blocks = iter(blocks)
+    blocks = iter(blocks) if exact or n <= BLOCK_BITS else (_quick(block, n) for block in blocks)
     first = next(blocks)
     if len(first) == 1 << n and (n <= 6 or (n <= BLOCK_BITS and first.dtype != object)):
         (table,) = chain(
@@ -55,6 +56,13 @@ def marginal_sums(blocks: Iterable[Array], n: int) -> tuple[Array, bool]:
             add_block_by_size(block, centre.astype(dtype)[0], done, sizes, rows, columns)
         done += len(block)
     return np.vstack([_differences(columns.T), _differences(rows)]), typed
+
+
+def _quick(block: Array, n: int) -> Array:
+    """Integers as floats, if floats hold them and their sums would outgrow int64."""
+    if block.dtype == np.int64 and INT_BOUND >> (n + 1) <= magnitude(block) < 2**53:
+        return block.astype(np.float64)
+    return block
 
 
 @cache

@@ -43,7 +43,7 @@ def keeps_type(array: Array) -> bool:
 def as_fraction(value: Number, name: str = "the number") -> Fraction:
     """The rational number that a value stands for.
 
-    A float is the decimal that was typed (0.1 is 1/10). One too long to have been typed is the
+    A float is the decimal that was typed (0.1 is 1/10). One with over 12 digits is the
     simple ratio that rounds to it, if there is one (1/3), and otherwise its printed digits.
     """
     if isinstance(value, Integral | np.bool_):
@@ -56,13 +56,27 @@ def as_fraction(value: Number, name: str = "the number") -> Fraction:
     if not decimal.is_finite():
         raise ValueError(f"{name} must be finite, not {value}")
     printed = Fraction(decimal)
-    if not isinstance(value, float) or float(f"{value:.15g}") == value:
+    if not isinstance(value, float) or float(f"{value:.12g}") == value:
         return printed
     if value.is_integer():
-        return Fraction(int(value))
+        return printed if float(f"{value:.15g}") == value else Fraction(int(value))
     # About one float in ten million lies this close to so simple a ratio by chance.
     ratio = printed.limit_denominator(math.isqrt(int(10**9 / abs(printed))) + 1)
     return ratio if float(ratio) == value else printed
+
+
+def common_denominator(values: list[float]) -> int | None:
+    """The total by which these floats were divided, if they are shares of whole numbers."""
+    denominator, largest = 1, max(map(abs, values))
+    for value in sorted(set(values), key=abs):
+        if round(Fraction(value) * denominator) / denominator != value:
+            scaled = Fraction(value) * denominator
+            limit = math.isqrt(int(10**14 / abs(scaled))) + 1
+            denominator *= scaled.limit_denominator(limit).denominator
+            if denominator * Fraction(largest) > 10**11:
+                return None
+    exact = all(round(Fraction(value) * denominator) / denominator == value for value in values)
+    return denominator if exact else None
 
 
 def as_numbers(values: Any, describe: Describe) -> Array:

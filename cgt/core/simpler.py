@@ -33,7 +33,9 @@ def simpler_arrays(array: Array) -> Iterator[Array]:
     if largest > 0:
         scales = [1, 2, 4, 10, 100]
         for scale in scales if array.dtype == np.float64 else [s for s in scales if s < largest]:
-            yield as_numbers([math.floor(x * scale / largest + 0.5) for x in items], str).reshape(array.shape)
+            yield as_numbers([math.floor(x * scale / largest + 0.5) for x in items], str).reshape(
+                array.shape
+            )
     for k, value in enumerate(items):
         for option in _simpler_numbers(value):
             yield as_numbers([*items[:k], option, *items[k + 1 :]], str).reshape(array.shape)

@@ -9,9 +9,14 @@ from cgt.files.numerals import is_number, read_number
 from cgt.files.sheet import Cell, Row
 
 _MISSING = re.compile(
-    r"n/?a|nan|null|none|tb[ad]|unknown|#[a-z/]+[!?0]*|[-\u2013\u2014?.]+|[-+]?inf|\d.*", re.I
+    r"n/?a|nan|null|none|tb[ad]|unknown|#[a-z/]+[!?0]*|[-\u2013\u2014?.]+|[-+]?inf|\W*\d.*", re.I
 )
 _FOOTNOTE = re.compile(r"[#*†]|(sources?|notes?|quelle|generated|exported|printed)\b|.*: ", re.I)
+# What a comma leaves of "Holdings as of March 3, 2024".
+_BEFORE_YEAR = re.compile(
+    r".*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z.]* \d\d?$|.*\b(as of|updated)\b",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,12 @@ def find_table(rows: list[Row], words: Set[str], header: bool | None, notices: l
     """Split rows into a header and a body. `words` are the column names to be expected."""
     widths = sorted(len(row.filled) for row in rows if _has_number(row))
     least = min(widths[len(widths) // 2], 2) if widths else 1
-    candidates = [k for k, row in enumerate(rows) if len(row.filled) >= least or _unlabelled(row)]
+    full = [k for k, row in enumerate(rows) if len(row.filled) >= least or _unlabelled(row)]
+    candidates = [k for k in full if not _is_comment(rows[k])] or full
+    if len(candidates) > 2 and _all_years(rows[candidates[0]]):
+        below = rows[candidates[1]]
+        if not _has_number(below) and not _may_be_data(below):  # A title such as "Council, 2024".
+            candidates = candidates[1:]
     start = _header_position(rows, candidates, words, least) if header is not False else None
     if start is None and header:
         start = candidates[0]
@@ -80,8 +90,12 @@ def find_table(rows: list[Row], words: Set[str], header: bool | None, notices: l
         notices.append(f"skipped line {row.line}, which is not data: {str(row.filled[0])[:60]!r}")
     if not body:
         raise ValueError("the file has a header but no rows below it")
+    if start is not None and header is None and _all_years(rows[start]):
+        notices.append(f"read line {rows[start].line} as the header; --no-header would keep it")
     if names is None and header is None:
-        notices.append(f"found no header, so line {body[0].line} is read as data")
+        notices.append(
+            f"found no header, so {str(body[0].filled[0])!r} on line {body[0].line} is data"
+        )
     return Table(names, body, _width(names, body))
 
 
@@ -93,7 +107,9 @@ def _unlabelled(row: Row) -> bool:
 def _header_position(
     rows: list[Row], candidates: list[int], words: Set[str], least: int
 ) -> int | None:
-    numeric = [k for k in candidates if _has_number(rows[k]) and not _is_comment(rows[k])]
+    numeric = [k for k in candidates if _has_number(rows[k])]
+    if rows[candidates[0]].cells == ["", "0"]:  # pandas' header for a Series with no name.
+        return candidates[0]
     # Titles may hold numbers and separators too, so known column names decide first.
     halfway = numeric[len(numeric) // 2] if numeric else len(rows)
     scores = {
@@ -108,10 +124,17 @@ def _header_position(
         and (not _has_number(rows[best]) or _all_years(rows[best]))
     ):
         return best
-    texts = [k for k in candidates if (not numeric or k < numeric[0]) and not _is_comment(rows[k])]
-    if not texts or any(_MISSING.fullmatch(str(cell)) for cell in rows[texts[0]].filled[1:]):
+    texts = [k for k in candidates if not numeric or k < numeric[0]]
+    if not texts or _may_be_data(rows[texts[0]]):
         return None
-    return texts[-1] if least == 1 and numeric else texts[0]
+    # Of several lines of text, a phrase is a title, and the header stands below it.
+    titled = numeric and (least == 1 or " " in str(rows[texts[0]].filled[0]))
+    return texts[-1] if titled and not _may_be_data(rows[texts[-1]]) else texts[0]
+
+
+def _may_be_data(row: Row) -> bool:
+    """Whether a row without numbers has a failed attempt at one."""
+    return any(_MISSING.fullmatch(str(cell)) for cell in row.filled[1:])
 
 
 def _all_years(row: Row) -> bool:
@@ -131,7 +154,11 @@ def _require_no_year(rows: list[Row]) -> None:
 
 
 def _is_comment(row: Row) -> bool:
-    return str(row.cells[0]).startswith("#") and not _has_number(row)
+    text = str(row.filled[0])
+    if len(row.filled) == 2 and _all_years(row) and (_BEFORE_YEAR.match(text) or ": " in text):
+        return True
+    # "#" alone heads a column of row numbers.
+    return text.startswith("#") and text != "#" and not _has_number(row)
 
 
 def _is_footnote(row: Row, above: Row) -> bool:

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from decimal import Decimal
 from fractions import Fraction
 
-from cgt.files.sheet import Cell
+from cgt.files.sheet import Cell, SheetNumber
 
 # The minus sign, and the full-width forms that East Asian keyboards type.
 _TO_ASCII = {0x2212: ord("-")} | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
@@ -24,7 +23,7 @@ _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 def read_number(cell: Cell, decimal: str) -> Fraction | None:
     """The number in a cell, if it is one with this decimal mark. A unit such as % is dropped."""
-    if isinstance(cell, Decimal):
+    if isinstance(cell, SheetNumber):
         return Fraction(cell)
     text = cell.translate(_TO_ASCII).strip("%$€£ ")
     if len(text) > 1000:
@@ -52,6 +51,9 @@ def read_column(
     """The numbers in (line, cell) pairs, all read with one decimal mark."""
     if decimal not in (None, *_PATTERNS):
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
+    for line, cell in cells:
+        if not is_number(cell):
+            raise ValueError(f"line {line}: {cell!r} is not a number")
     readings, failures = {}, []
     for mark in decimal or _PATTERNS:
         numbers = [read_number(cell, mark) for _, cell in cells]
@@ -61,10 +63,9 @@ def read_column(
             readings[mark] = [number for number in numbers if number is not None]
     if not readings:
         (line, cell), (other_line, other) = failures[0], failures[-1]
-        if decimal or line == other_line:
+        if decimal:
             raise ValueError(
-                f"line {line}: {cell!r} is not a number"
-                + (f" with the decimal mark {decimal!r}" if decimal else "")
+                f"line {line}: {cell!r} is no number with the decimal mark {decimal!r}"
             )
         raise ValueError(
             f"line {line} has {cell!r} and line {other_line} has {other!r}, "

@@ -4,16 +4,25 @@ import csv
 import io
 import re
 import warnings
+from collections import defaultdict
 from dataclasses import dataclass
-from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeAlias
 from zipfile import BadZipFile
 
+from cgt.core.numbers import as_fraction
 from cgt.core.players import listing
 
-# A spreadsheet's own numbers arrive as Decimals, which need no guess at their separators.
-Cell: TypeAlias = str | Decimal
+
+class SheetNumber(Fraction):
+    """A spreadsheet's own number, which needs no guess at its separators."""
+
+    def __str__(self) -> str:
+        return str(self.numerator if self.denominator == 1 else float(self))
+
+
+Cell: TypeAlias = str | SheetNumber
 
 MAX_BYTES = 200 * 2**20
 MAX_ROWS = 2_000_000
@@ -100,7 +109,7 @@ def _text_rows(text: str, separator: str) -> list[Row]:
     rows, line = [], 1
     try:
         for cells in reader:
-            if any("\n" in cell and cell.count(separator) > 1 for cell in cells):
+            if any(sum(separator in part for part in cell.split("\n")) > 1 for cell in cells):
                 raise ValueError(f"line {line} opens a quotation mark that it does not close")
             rows.append(Row(line, [_clean(cell) for cell in cells]))
             line = reader.line_num + 1
@@ -145,18 +154,25 @@ def _workbook_rows(path: Path, name: str | None) -> list[Row]:
 
 def _page_rows(page: Any) -> list[Row]:
     page.reset_dimensions()  # Some programs store a wrong extent, which would cut rows off.
-    rows = []
+    rows, percent = [], defaultdict(set)
     for line, cells in enumerate(page.iter_rows(), 1):
         if line > MAX_ROWS:
             raise ValueError(f"sheet {page.title!r} has more than {MAX_ROWS:,} rows")
-        rows.append(Row(line, [_workbook_cell(cell) for cell in cells]))
+        rows.append(Row(line, [_workbook_cell(cell.value) for cell in cells]))
+        for column, cell in enumerate(cells):
+            if isinstance(rows[-1].cells[column], SheetNumber):
+                percent[column].add("%" in cell.number_format)
+    # A column that shows 40% holds 0.4, and its reader means 40.
+    for column in (column for column, formats in percent.items() if formats == {True}):
+        for row in rows:
+            if isinstance(number := row.cell(column), SheetNumber):
+                row.cells[column] = SheetNumber(100 * number)
     return [row for row in rows if row.filled]
 
 
-def _workbook_cell(cell: Any) -> Cell:
-    value = cell.value
+def _workbook_cell(value: Any) -> Cell:
     if isinstance(value, bool) or not isinstance(value, int | float):
         return "" if value is None else _clean(str(value))
-    # Spreadsheets keep 15 digits; any more are the residue of a formula.
-    number = Decimal(value if isinstance(value, int) else f"{value:.15g}")
-    return number.scaleb(2) if "%" in cell.number_format else number
+    # Spreadsheets keep 15 digits. Any more are a formula's residue, unless they spell a ratio.
+    number = as_fraction(value)
+    return SheetNumber(f"{value:.15g}" if number.denominator > 10**12 else number)

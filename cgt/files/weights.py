@@ -3,6 +3,7 @@
 import os
 import re
 from fractions import Fraction
+from itertools import accumulate
 from pathlib import Path
 
 from cgt.core.numbers import plain
@@ -106,15 +107,39 @@ def _columns(table: Table, name: str | None, weight: str | None) -> tuple[int | 
         # A column such as "party" may repeat where the one beside it names the members.
         unique = (c for c in options if len({r.cell(c) for r in table.body}) == len(table.body))
         names = next(unique, options[0] if options else None)
+        if (
+            names is None and chosen is not None and others[:1] == [0]
+        ):  # Voters with numbers for names.
+            ids = {row.cell(0) for row in table.body}
+            names = 0 if len(ids) == len(table.body) else None
     if chosen is not None:
         return names, chosen
+    # A column of unreadable weights must not let a column of row numbers take its place.
+    meant = [c for c in range(table.width) if c != names and is_word(table.title(c), _WEIGHT_WORDS)]
     numeric = [c for c in others if numbers[c] and c != names]
+    if (
+        len(numeric) == 1
+        and numeric[0] not in meant
+        and (meant or _numbers_rows(table, numeric[0], names))
+    ):
+        rest = meant or [c for c in range(table.width) if c not in (names, numeric[0])]
+        row = table.body[0]
+        raise ValueError(
+            f"column {table.title(rest[-1])!r} holds no plain numbers: line {row.line} has "
+            f"{row.cell(rest[-1])!r}; the only numbers are in column {table.title(numeric[0])!r}"
+        )
     if len(numeric) > 1:
         titles = listing([table.title(c) for c in numeric], 40)
         raise ValueError(f"several columns hold numbers, {titles}: choose one with --weight")
     if not numeric:
         raise ValueError(_why_no_numbers(table.body[0]))
     return names, numeric[0]
+
+
+def _numbers_rows(table: Table, column: int, names: int | None) -> bool:
+    """Whether a column only counts the rows, while a third one is left unread."""
+    counts = all(str(row.cell(column)) == str(k) for k, row in enumerate(table.body, 1))
+    return counts and names is not None and column < names < table.width - 1
 
 
 def _why_no_numbers(row: Row) -> str:
@@ -156,7 +181,11 @@ def _by_name(
                 f"{where}: dropped {label or 'a row with no name'!r}, the sum of the other rows"
             )
             continue
-        if _JUST_TOTAL.fullmatch(label):
+        # A total that is a little off, or a subtotal of the rows above it.
+        sums_up = _TOTAL.fullmatch(label) and (
+            abs(number - rest) <= rest / 10 or number in accumulate(reversed(weights.values()))
+        )
+        if sums_up or _JUST_TOTAL.fullmatch(label):
             raise ValueError(
                 f"{where}: {label!r} is {decimal_text(number)}, but the other rows add up to "
                 f"{decimal_text(rest)}; correct or delete the row, or rename it if it is a voter"
@@ -167,7 +196,9 @@ def _by_name(
             raise ValueError(f"{where}: {label!r} is already on line {lines[label]}")
         if number < 0:
             raise ValueError(f"{where}: the weight of {label!r} is negative")
-        if number == rest and len(rows) > 4:
+        if _TOTAL.fullmatch(label) or is_word(label, {"majority", "quota", "threshold"}):
+            notices.append(f"{where}: {label!r} is counted as a voter; delete it if it is not one")
+        elif number == rest and (len(rows) > 4 or (len(rows) > 2 and row is rows[-1])):
             notices.append(
                 f"{where}: {label!r} weighs as much as all others; delete it if it is a total"
             )

@@ -132,7 +132,8 @@ def _elements(cover: Any, player: Hashable) -> list[Hashable]:
     if isinstance(cover, str | Mapping) or not isinstance(cover, Iterable):
         raise TypeError(f"player {player!r} must cover a set of elements, not {cover!r}")
     elements = list(cover)
-    if elements and all(isinstance(element, bool | np.bool_) for element in elements):
+    flags = (bool, np.bool_, int, np.number, float) if len(elements) > 2 else (bool, np.bool_)
+    if elements and all(isinstance(element, flags) and element in (0, 1) for element in elements):
         raise TypeError(f"player {player!r} must cover a set of elements, not a row of flags")
     try:
         distinct = dict.fromkeys(elements)

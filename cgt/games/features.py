@@ -159,6 +159,12 @@ def _joined(lead: Any, other: Any) -> Any:
     values = pd.Series([*lead.astype(object), *other.astype(object)], dtype=object)
     if isinstance(lead.dtype, pd.CategoricalDtype):
         unseen = [v for v in other.dropna().unique() if v not in lead.cat.categories]
+        if (
+            unseen
+            and other.dtype == "category"
+            and set(lead.cat.categories) <= set(other.cat.categories)
+        ):
+            return values.astype(other.dtype)
         return values.astype(lead.cat.add_categories(unseen).dtype if unseen else lead.dtype)
     candidates = [lead.dtype]
     if pd.api.types.is_numeric_dtype(lead.dtype):

@@ -12,7 +12,7 @@ from cgt.core.enumeration import size_order
 from cgt.core.game import Game, Kind
 from cgt.core.limits import MAX_ENUMERATED, require_at_most
 from cgt.core.numbers import Array, Masks, as_numbers, keeps_type, read_only, scalar
-from cgt.core.players import Players, Roster
+from cgt.core.players import Players, Roster, listing
 from cgt.core.simpler import simpler_tables
 
 
@@ -72,7 +72,9 @@ class TableGame(Game):
         return keeps_type(self._worths)
 
     def _evaluate(self, masks: Masks) -> Array:
-        return self._worths[masks @ (1 << np.arange(self.n))]
+        padded = np.zeros((len(masks), 32), dtype=bool)
+        padded[:, : self.n] = masks
+        return self._worths[np.packbits(padded, bitorder="little").view("<u4")]
 
     def _merged(self, roster: Roster, blocks: list[list[int]]) -> Game:
         places = np.zeros(1, dtype=np.int64)
@@ -148,7 +150,8 @@ def table_from_items(items: list[tuple[Any, Any]], players: Players | None) -> t
     absent = (1 << len(roster)) - 1 - len(keys.keys() - {0})
     if absent:
         first = next(place for place in count(1) if place not in keys)
-        others = f", and so are {absent - 1:,} others" if 1 < absent < 10**12 else ""
+        # A misspelt name adds a player, and with it many missing coalitions.
+        others = f", among others; the players are {listing(roster.labels, 30)}" * (absent > 1)
         raise ValueError(f"the worth of coalition {roster.name(first)} is missing{others}")
     places = list(keys)
     worths = as_numbers([v for _, v in items], lambda i: f"the worth of {roster.name(places[i])}")

@@ -157,7 +157,10 @@ def _random_case(axiom: str, n: int, generator: np.random.Generator) -> Tables:
         return [v, _random_table(n, generator)]
     if axiom == "monotonicity":
         # Any change that ignores the player, and a rise for some of its coalitions.
-        v, w = (v + _random_table(n, generator)[places & ~(1 << i)] * k for k in generator.integers(2, size=2))
+        v, w = (
+            v + _random_table(n, generator)[places & ~(1 << i)] * k
+            for k in generator.integers(2, size=2)
+        )
         return [v, w + (places >> i & 1) * (generator.random(1 << n) < generator.random())]
     if axiom == "coalitional_monotonicity":
         return [v, v + (places == generator.integers(1, 1 << n)) * generator.integers(1, 4)]

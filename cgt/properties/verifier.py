@@ -15,7 +15,7 @@ from cgt.core.numbers import Array, Masks, holds_symbols, scalar
 from cgt.core.progress import Progress
 from cgt.kernels.runtime import on_threads
 from cgt.properties.claims import MAX_PROVED, Claim, Stage
-from cgt.properties.worths import Worths, require_tolerance, rounding_error, worths_of
+from cgt.properties.worths import Worths, require_tolerance, worths_of
 
 Method: TypeAlias = Literal["auto", "enumerate", "search"]
 Violations: TypeAlias = tuple[int, int, int]
@@ -167,7 +167,7 @@ class Verifier:
 
     def slack_for(self, worths: Array) -> float:
         """The tolerance for sampled worths."""
-        return rounding_error(self.game, worths) if self.tolerance is None else self.tolerance
+        return self.game._rounding_error(worths) if self.tolerance is None else self.tolerance
 
     def sample(
         self, claim: Claim, batches: Iterable[tuple[Masks, Masks]]

@@ -15,13 +15,6 @@ from cgt.core.numbers import Array, as_fraction, as_numbers, holds_symbols, keep
 MAX_SYMBOLIC = 12
 
 
-def rounding_error(game: Game, worths: Array) -> float:
-    """The most that rounding adds to a sum of four worths, each a sum over the players."""
-    if worths.dtype != np.float64:
-        return 0
-    return (4 + game.n) * game._precision * max(float(worths.max()), -float(worths.min()))
-
-
 def require_tolerance(tolerance: Any) -> None:
     """Refuse a tolerance that is neither None nor a finite number of at least 0."""
     if tolerance is not None and not (isinstance(tolerance, Real) and 0 <= tolerance < math.inf):  # type: ignore[operator]
@@ -53,7 +46,7 @@ def worths_of(game: Game, tolerance: Any, most: int) -> Worths:
             return Worths(game, table, table, 0, 0)
         table = as_numbers(list(map(as_fraction, table)), str)
     if tolerance is None:
-        tolerance = rounding_error(game, table)
+        tolerance = game._rounding_error(table)
     if table.dtype == np.float64:
         return Worths(game, table, table, float(tolerance), float(tolerance))
     scaled, denominator = table, 1

@@ -155,6 +155,8 @@ def _score_curve(game: Game, thresholds: list[Any], weighting: Weighting) -> tup
         levels = to_exact(levels)
     elif levels.dtype != np.float64:
         levels = levels.astype(float)
+    # A worth of 0.1 + 0.7 reaches 0.8, although the floats say otherwise.
+    levels = levels - game._rounding_error(worths)
     cover = worths.copy()
     sweep(cover, np.maximum)
     for given, level in zip(thresholds, levels, strict=True):

@@ -19,6 +19,14 @@ Inspect: TypeAlias = Callable[[Game, Iterable[Array]], Iterator[Array]]
 
 def solve(game: Game, weighting: Weighting, inspect: Inspect | None = None) -> Allocation:
     """A semivalue by the game's closed form, or else by enumeration through `inspect`."""
+    try:
+        return _solve(game, weighting, inspect)
+    except OverflowError as error:
+        error.add_note("For numbers that are too large for floats, pass exact=True.")
+        raise
+
+
+def _solve(game: Game, weighting: Weighting, inspect: Inspect | None) -> Allocation:
     if game._keeps_type:
         weighting = weighting.exactly()
     if weighting.exact:
@@ -31,7 +39,7 @@ def solve(game: Game, weighting: Weighting, inspect: Inspect | None = None) -> A
         blocks = inspect(game, worth_blocks(game)) if inspect else worth_blocks(game)
         first = next(blocks)
         with np.errstate(over="ignore", invalid="ignore"):
-            sums, typed = marginal_sums(chain([first], blocks), game.n)
+            sums, typed = marginal_sums(chain([first], blocks), game.n, weighting.exact)
         if sums.dtype == np.float64 and not np.isfinite(sums).all():
             raise ValueError("the worths are so large that their sums overflow: pass exact=True")
         weighting = weighting.exactly() if typed else weighting

@@ -149,7 +149,7 @@ def banzhaf_cost(weights: Weights, quota: int) -> float:
 
 def _tilt(weights: Array, quota: int) -> float:
     """The t at which voters who join with odds exp(-t * weight) bring the quota on average."""
-    if weights.sum() / 2 - quota <= np.sqrt((weights**2).sum()):  # Within two deviations already.
+    if weights.sum() / 2 <= quota:
         return 0.0
     low, high = 0.0, math.log(2 * weights.sum()) / weights.min()
     for _ in range(60):

@@ -26,11 +26,29 @@ MAX_COST = 1e12
 # counted exactly if that costs no more than RECOUNT_COST.
 FAINT = 1e-7
 RECOUNT_COST = 1e9
+# Otherwise anything below this share of the largest is rounding noise, and is returned as 0.
+RESOLUTION = 1e-13
+
+
+def _without_bystanders(weights: Weights, quota: int) -> Weights:
+    """Weights of 0 for everyone else, if the few heaviest voters settle every vote."""
+    undecided, remaining = {0}, sum(weights)
+    for weight in sorted(weights, reverse=True):
+        if not undecided:
+            return tuple(w if w > weight else 0 for w in weights)
+        if len(undecided) > 1000:
+            break
+        remaining -= weight
+        totals = undecided | {total + weight for total in undecided}
+        undecided = {total for total in totals if quota - remaining <= total < quota}
+    return weights
 
 
 def _simplified(rule: Quota) -> tuple[Quota, bool]:
     """An equivalent rule with small numbers and a low quota, and whether it is the dual."""
     weights, quota, is_dual = rule.weights, rule.quota, False
+    if sum(weights) > 10**5:
+        weights = _without_bystanders(weights, quota)
     while True:
         if max(weights) > quota:
             weights = tuple(min(weight, quota) for weight in weights)
@@ -78,7 +96,7 @@ def _run(rule: Rule, weighting: Weighting, methods: list[Method]) -> Array:
     raise TooLargeError(
         f"{weighting.n:,} voters with a total weight of {size}, in whole units, are too many to "
         + ("count in integers: floats reach further, " if floats else "solve exactly: ")
-        + f"coarser weights (in thousands, say) make a smaller game, and {ESTIMATOR_HINT}"
+        + f"whole weights with fewer digits make a smaller game, and {ESTIMATOR_HINT}"
     )
 
 
@@ -91,7 +109,7 @@ def _tidy(rule: Quota, weighting: Weighting, power: Array, relative: bool = Fals
     if cost <= RECOUNT_COST:
         exact = recount()
         return (exact / exact.max() if relative else exact).astype(float)
-    return np.where(counting.null_voters(rule), 0.0, np.maximum(power, 0.0))
+    return np.where(counting.null_voters(rule) | (power < RESOLUTION * power.max()), 0.0, power)
 
 
 def _float_method(rule: Quota, weighting: Weighting, relative: bool) -> Method:
@@ -119,18 +137,19 @@ def _float_methods(rule: Rule, weighting: Weighting, relative: bool = False) -> 
 
 def semivalue(rule: Rule, weighting: Weighting) -> Array:
     """Each voter's semivalue under a rule."""
+    given = rule
     if isinstance(rule, Quota):
         rule, is_dual = _simplified(rule)
         weighting = weighting.mirrored() if is_dual else weighting
     methods = _float_methods(rule, weighting)
     if not methods or methods[0][0] > 1e6:  # Pricing the others would take as long as the job.
         methods += _counting_methods(rule, weighting)
-    return _run(rule, weighting, methods)
+    return _run(given, weighting, methods)
 
 
 def relative_banzhaf(rule: Rule, n: int) -> Array:
     """Floats in proportion to the Banzhaf values, however small those are."""
-    rule = _simplified(rule)[0] if isinstance(rule, Quota) else rule
+    given, rule = rule, _simplified(rule)[0] if isinstance(rule, Quota) else rule
     cost, count = _cheapest(_counting_methods(rule, Banzhaf(n, exact=True)))
 
     def counted() -> Array:
@@ -138,7 +157,7 @@ def relative_banzhaf(rule: Rule, n: int) -> Array:
         return (power / power.sum()).astype(float)
 
     weighting = Banzhaf(n, exact=False)
-    return _run(rule, weighting, [*_float_methods(rule, weighting, True), (cost, counted)])
+    return _run(given, weighting, [*_float_methods(rule, weighting, True), (cost, counted)])
 
 
 def quota_curve(

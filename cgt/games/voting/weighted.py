@@ -9,7 +9,15 @@ from typing import Any
 
 from cgt.core.display import show
 from cgt.core.game import Game
-from cgt.core.numbers import Array, Number, as_fraction, as_numbers, plain, read_only
+from cgt.core.numbers import (
+    Array,
+    Number,
+    as_fraction,
+    as_numbers,
+    common_denominator,
+    plain,
+    read_only,
+)
 from cgt.core.players import Players, Roster, by_player
 from cgt.core.simpler import simpler_arrays
 from cgt.core.weighting import Weighting
@@ -56,6 +64,13 @@ class WeightedVotingGame(VotingGame):
         for player, item, weight in zip(roster, items, exact, strict=True):
             if weight < 0:
                 raise ValueError(f"the weight of player {player!r} must not be negative: {item}")
+        # Shares such as votes / votes.sum() have more digits than a float holds.
+        if (
+            all(isinstance(item, float) for item in items)
+            and any(w.denominator > 10**12 for w in exact)
+            and (total := common_denominator(items))
+        ):
+            exact = [Fraction(round(weight * total), total) for weight in exact]
         # Weights are held as whole numbers of 1/scale.
         self._scale = math.lcm(*(weight.denominator for weight in exact))
         self._units = tuple(w.numerator * (self._scale // w.denominator) for w in exact)
@@ -66,6 +81,12 @@ class WeightedVotingGame(VotingGame):
         total = Fraction(sum(self._units), self._scale)
         if not isinstance(given, str):
             quota = as_fraction(given, "quota")
+            # A computed float such as 0.07 * 100 must not ask for one more vote than it means.
+            nearest = Fraction(round(quota * self._scale), self._scale)
+            if isinstance(given, float) and abs(quota - nearest) <= 4 * math.ulp(given) < Fraction(
+                1, 1000 * self._scale
+            ):
+                quota = nearest
         elif (text := given.strip().lower().replace(" ", "")) == "majority":
             quota = Fraction(sum(self._units) // 2 + 1, self._scale)
         elif share := re.fullmatch(r"(\d+)/(0*[1-9]\d*)", text):
