@@ -11,6 +11,9 @@ _HOMES = {
     "core.check": ["Check", "Report", "Witness"],
     "core.game": ["Game"],
     "core.limits": ["TooLargeError"],
+    "estimators.estimate": ["Estimate"],
+    "estimators.shapley": ["estimate_shapley"],
+    "experiments": ["Comparison", "compare_estimators"],
     "files.tables": ["read_table"],
     "files.weights": ["read_weights"],
     "games.coverage": ["CoverageGame"],
@@ -53,6 +56,9 @@ if TYPE_CHECKING:
     from cgt.core.check import Check as Check, Report as Report, Witness as Witness
     from cgt.core.game import Game as Game
     from cgt.core.limits import TooLargeError as TooLargeError
+    from cgt.estimators.estimate import Estimate as Estimate
+    from cgt.estimators.shapley import estimate_shapley as estimate_shapley
+    from cgt.experiments import Comparison as Comparison, compare_estimators as compare_estimators
     from cgt.files.tables import read_table as read_table
     from cgt.files.weights import read_weights as read_weights
     from cgt.games.coverage import CoverageGame as CoverageGame

@@ -1,6 +1,6 @@
 """Visit every coalition, in bitmask order and bounded memory."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from functools import cache
 from itertools import combinations
 
@@ -33,7 +33,7 @@ def size_order(n: int) -> Array:
     return np.fromiter(places, dtype=np.uint32, count=1 << n)
 
 
-def worth_blocks(game: Game) -> Iterator[Array]:
+def worth_blocks(game: Game) -> Generator[Array, None, None]:
     """All worths in bitmask order, in equal blocks whose length is a power of two."""
     total = 1 << game.n
     stored = game._table()

@@ -76,6 +76,11 @@ class Roster:
                 )
         return list(dict.fromkeys(map(self.position, labels)))
 
+    def ordered(self, players: Any) -> list[int]:
+        """The positions of some players in the order given, which for a set is the roster's."""
+        members = self.members(players)
+        return sorted(members) if isinstance(players, set | frozenset) else members
+
     def mask(self, coalition: Any) -> Masks:
         """A coalition as a row of flags."""
         mask = np.zeros(len(self), dtype=bool)

@@ -1,11 +1,23 @@
 """A progress bar that appears only when work is slow and somebody is watching."""
 
 import sys
+import threading
 import time
 from types import TracebackType
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 PATIENCE_SECONDS = 1.0
+
+
+class _Running(threading.local):
+    """The jobs under way in this thread, outermost first."""
+
+    def __init__(self) -> None:
+        self.jobs: WeakValueDictionary[int, Progress] = WeakValueDictionary()
+
+
+_RUNNING = _Running()
 
 
 def _in_notebook() -> bool:
@@ -14,7 +26,7 @@ def _in_notebook() -> bool:
 
 
 class Progress:
-    """Counts finished work, as a context manager."""
+    """Counts finished work, as a context manager. Of nested jobs, the outermost gets the bar."""
 
     def __init__(self, total: int, unit: str) -> None:
         self._total, self._unit, self._done = total, unit, 0
@@ -24,8 +36,11 @@ class Progress:
     def advance(self, amount: int = 1) -> None:
         """Record that `amount` more units are done."""
         self._done += amount
+        next(_RUNNING.jobs.values(), self)._refresh()
+
+    def _refresh(self) -> None:
         if self._bar is not None:
-            self._bar.update(amount)
+            self._bar.update(self._done - self._bar.n)
         elif time.monotonic() >= self._show_at:
             self._show_at = float("inf")
             if _in_notebook() or (sys.stderr is not None and sys.stderr.isatty()):
@@ -41,10 +56,12 @@ class Progress:
                 )
 
     def __enter__(self) -> Self:
+        _RUNNING.jobs[id(self)] = self
         return self
 
     def __exit__(
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
+        _RUNNING.jobs.pop(id(self), None)
         if self._bar is not None:
             self._bar.close()

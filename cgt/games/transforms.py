@@ -128,9 +128,7 @@ def subgame(game: Game, players: Iterable[Hashable]) -> Game:
     {'B': 0.5, 'C': 0.5}
     """
     require_game(game)
-    members = game._roster.members(players)
-    if isinstance(players, set | frozenset):
-        members.sort()
+    members = game._roster.ordered(players)
     return _merge(game, Roster([game.players[i] for i in members]), [[i] for i in members])
 
 

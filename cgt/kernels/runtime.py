@@ -18,6 +18,7 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.python = function
+        self._steps = 0.0
 
     @cached_property
     def _compiled(self) -> Callable[..., Any]:
@@ -31,6 +32,14 @@ class Kernel:
     def __call__(self, *arguments: Any) -> Any:
         """Run the compiled function."""
         return self._compiled(*arguments)
+
+    def for_work(self, steps: float) -> Callable[..., Any]:
+        """The plain function while its work so far is less than loading the compiled one takes.
+
+        Both must give the same result.
+        """
+        self._steps += steps
+        return self.python if self._steps < 200_000 else self._compiled
 
 
 def on_threads(

@@ -1,6 +1,7 @@
 """The Shapley value, the Banzhaf value, and every other semivalue."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -36,9 +37,9 @@ def _solve(game: Game, weighting: Weighting, inspect: Inspect | None) -> Allocat
         baseline = game.evaluate(np.zeros((1, game.n), dtype=bool))
     else:
         require_at_most(game.n, MAX_ENUMERATED, f"the exact {weighting.name}")
-        blocks = inspect(game, worth_blocks(game)) if inspect else worth_blocks(game)
-        first = next(blocks)
-        with np.errstate(over="ignore", invalid="ignore"):
+        with closing(worth_blocks(game)) as source, np.errstate(over="ignore", invalid="ignore"):
+            blocks = inspect(game, source) if inspect else source
+            first = next(blocks)
             sums, typed = marginal_sums(chain([first], blocks), game.n, weighting.exact)
         if sums.dtype == np.float64 and not np.isfinite(sums).all():
             raise ValueError("the worths are so large that their sums overflow: pass exact=True")

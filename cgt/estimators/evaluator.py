@@ -1,0 +1,99 @@
+"""The one path from the estimators to the game: it counts, caches and shows progress."""
+
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from cgt.core.game import Game, batch_size
+from cgt.core.numbers import Array, Masks, holds_symbols
+from cgt.core.progress import Progress
+
+Tag = TypeVar("Tag")
+
+
+class Evaluator:
+    """Float worths of a game, within a budget.
+
+    `spent` counts every coalition asked for, and `cached` those that the game never saw, so a
+    cache changes the cost of a run and nothing else.
+    """
+
+    def __init__(self, game: Game, budget: int, cache: int, progress: Progress) -> None:
+        self.game, self.budget, self.spent, self.cached = game, budget, 0, 0
+        self.batch = batch_size(game.n)
+        self.lowest, self.highest = np.inf, -np.inf
+        self._capacity, self._progress = cache, progress
+        self._cache: OrderedDict[bytes, float] = OrderedDict()
+
+    @property
+    def left(self) -> int:
+        """The evaluations not yet spent."""
+        return self.budget - self.spent
+
+    @property
+    def rounding(self) -> float:
+        """How much of a difference between worths can be put down to rounding."""
+        return self.game._rounding_error(np.array([self.lowest, self.highest]))
+
+    def __call__(self, masks: Masks) -> Array:
+        """The worths of some coalitions."""
+        if len(masks) > self.left:
+            raise RuntimeError("an estimator tried to exceed its budget")
+        self.spent += len(masks)
+        worths = self._through_cache(masks) if self._capacity else self._from_game(masks)
+        if len(worths):
+            self.lowest, self.highest = (
+                min(self.lowest, worths.min()),
+                max(self.highest, worths.max()),
+            )
+        return worths
+
+    def ends(self) -> Array:
+        """The worths of nobody and of everyone."""
+        return self(np.repeat([[False], [True]], self.game.n, axis=1))
+
+    def stream(self, requests: Iterable[tuple[Tag, Masks]]) -> Iterator[tuple[Tag, Array]]:
+        """Each request's tag with its worths. Small requests reach the game together."""
+        waiting: list[tuple[Tag, Masks]] = []
+        rows = 0
+        for request in requests:
+            waiting.append(request)
+            rows += len(request[1])
+            if 2 * rows >= self.batch:
+                yield from self._answer(waiting)
+                waiting, rows = [], 0
+        yield from self._answer(waiting)
+
+    def _answer(self, requests: list[tuple[Tag, Masks]]) -> Iterator[tuple[Tag, Array]]:
+        if requests:
+            tags, masks = zip(*requests, strict=True)
+            worths = self(masks[0] if len(masks) == 1 else np.concatenate(masks))
+            yield from zip(
+                tags,
+                np.split(worths, np.cumsum([len(m) for m in masks[:-1]], dtype=int)),
+                strict=True,
+            )
+
+    def _from_game(self, masks: Masks) -> Array:
+        worths, step = np.empty(len(masks)), self.game._batch_size
+        for start in range(0, len(masks), step):
+            part = self.game.evaluate(masks[start : start + step])
+            if holds_symbols(part) and any(worth.free_symbols for worth in part):
+                raise TypeError("sampling needs numbers: substitute values for the game's symbols")
+            worths[start : start + step] = part
+            self._progress.advance(len(part))
+        return worths
+
+    def _through_cache(self, masks: Masks) -> Array:
+        keys = [row.tobytes() for row in np.packbits(masks, axis=1)]
+        known = {key: self._cache.pop(key) for key in dict.fromkeys(keys) if key in self._cache}
+        new = {key: row for row, key in enumerate(keys) if key not in known}
+        known.update(zip(new, self._from_game(masks[list(new.values())]).tolist(), strict=True))
+        self.cached += len(keys) - len(new)
+        self._progress.advance(len(keys) - len(new))
+        self._cache.update(known)
+        while len(self._cache) > self._capacity:
+            self._cache.popitem(last=False)
+        return np.array([known[key] for key in keys])

@@ -1,0 +1,150 @@
+"""Estimate the Shapley value from a limited number of evaluations."""
+
+import math
+import warnings
+from collections.abc import Hashable, Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from cgt.core.arguments import require_choice, require_count, require_level
+from cgt.core.game import Game, require_game
+from cgt.core.players import Roster
+from cgt.core.progress import Progress
+from cgt.estimators.estimate import Estimate
+from cgt.estimators.evaluator import Evaluator
+from cgt.estimators.methods import EXACT, METHODS, Options, choose
+from cgt.estimators.run import Run
+
+DEFAULT_CEILING = 10_000_000
+
+
+def _require_between(value: Any, name: str, low: float, high: float) -> None:
+    if value is not None and not (isinstance(value, Real) and low < float(value) < high):
+        raise ValueError(f"{name} must be a number between {low} and {high}, not {value!r}")
+
+
+def _budget(budget: Any, samples: Any, precision: Any, method: str, players: int) -> int:
+    if samples is None:
+        if budget is None and precision is None:
+            raise ValueError("give a budget of evaluations, or samples= or precision=")
+        return DEFAULT_CEILING if budget is None else require_count(budget, "budget", 0)
+    if budget is not None:
+        raise ValueError("give budget or samples, not both")
+    overhead = METHODS[method].overhead if method in METHODS else None
+    if overhead is None:
+        raise ValueError(
+            f"method {method!r} takes a budget: samples is for the OPS paper's methods"
+        )
+    return 2 * players * require_count(samples, "samples") + overhead
+
+
+def estimate_shapley(
+    game: Game,
+    budget: int | None = None,
+    method: str = "auto",
+    rng: Any = None,
+    *,
+    samples: int | None = None,
+    precision: float | None = None,
+    level: float = 0.95,
+    players: Iterable[Hashable] | None = None,
+    allocation: Any = None,
+    pilot: float | None = None,
+    surrogate: Any = None,
+    coefficient: float | None = None,
+    cache: int = 0,
+) -> Estimate:
+    """Estimate the Shapley value, with standard errors, using nothing but evaluations.
+
+    Parameters
+    ----------
+    game : Game
+    budget : int, optional
+        The most coalitions to evaluate, for all players together and pilots included.
+    method : str
+        "auto" enumerates if the budget covers all coalitions, and otherwise walks permutations.
+        The OPS paper's methods are "mc" (naive), "ps" (stratified by rank), "neyman" (with a
+        pilot that sets the allocation), "ops" (with complementary pairs) and "ops-cv" (with a
+        control variate too). The baselines are "permutation" (the antithetic walk) and "kernel"
+        (paired KernelSHAP). All but "kernel" are unbiased.
+    rng : int or numpy.random.Generator, optional
+    samples : int, optional
+        For the paper's methods, in place of `budget`: marginal contributions for each player,
+        at two evaluations each.
+    precision : float, optional
+        Stop once every interval at `level` reaches at most this far to each side. `budget` is
+        then a ceiling, of ten million by default, and a warning says if it came first.
+    level : float
+    players : iterable of hashable, optional
+        The players to estimate. The paper's methods spend the whole budget on them.
+    allocation : {"equal", "neyman"} or array_like, optional
+        For "ps", "ops" and "ops-cv": how samples are shared among ranks. An array has the
+        shares by rank, for all players or in a row for each. Every rank gets some samples.
+    pilot : float, optional
+        The share of the budget for a pilot, 0.2 by default.
+    surrogate : Game or (Game, values), optional
+        For "ops-cv": a cheap game on the same players, with its Shapley values unless `shapley`
+        can compute them. The default is fitted to the pilot.
+    coefficient : float, optional
+        For "ops-cv": the surrogate's weight. By default the pilot sets it, to 0 if the
+        surrogate does not help.
+    cache : int
+        Remember the worths of up to this many coalitions. The answer stays the same.
+
+    Returns
+    -------
+    Estimate
+
+    Raises
+    ------
+    ValueError
+        If the budget is too small for the method. The message gives the least one.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game = cgt.games.random_coverage(40, rng=0)
+    >>> estimate = cgt.estimate_shapley(game, method="ops", precision=0.1, players=[0, 1], rng=0)
+    >>> bool(abs(estimate[0] - cgt.shapley(game)[0]) < 0.1)
+    True
+    """
+    require_game(game)
+    require_choice(method, "method", ["auto", *METHODS])
+    require_level(level)
+    _require_between(precision, "precision", 0, math.inf)
+    _require_between(pilot, "pilot", 0, 1)
+    _require_between(coefficient, "coefficient", -math.inf, math.inf)
+    positions = range(game.n) if players is None else game._roster.ordered(players)
+    roster = game._roster if players is None else Roster([game.players[i] for i in positions])
+    ceiling = _budget(budget, samples, precision, method, len(roster))
+
+    options = Options(allocation, pilot, surrogate, coefficient)
+    takes = METHODS[method].takes if method in METHODS else ()
+    for name, value in vars(options).items():
+        if value is not None and name not in takes:
+            raise ValueError(f"method {method!r} takes no {name}")
+    chosen = choose(game.n, ceiling, precision is not None) if method == "auto" else method
+    chosen = "exact" if game.n == 1 else chosen
+    entry = METHODS.get(chosen, EXACT)
+    least = entry.least(game.n, len(roster), options)
+    if ceiling < least and samples is not None:
+        fewest = math.ceil((least - (entry.overhead or 0)) / (2 * len(roster)))
+        raise ValueError(f"samples must be at least {fewest} for method {method!r} on this game")
+    if ceiling < least:
+        raise ValueError(f"budget must be at least {least} for method {method!r} on this game")
+
+    with Progress(1 << game.n if chosen == "exact" else ceiling, "evaluations") as progress:
+        evaluator = Evaluator(game, ceiling, require_count(cache, "cache", 0), progress)
+        run = Run(evaluator, np.random.default_rng(rng), np.array(positions), precision, level)
+        entry.run(run, options)
+    converged = None if precision is None else run.converged
+    if converged is False:
+        warnings.warn(
+            f"{ceiling:,} evaluations did not reach a precision of {precision}", stacklevel=2
+        )
+    return Estimate(
+        "Shapley value", roster, run.baseline, chosen, run.snapshots,
+        run.ranks, run.details, evaluator.cached, converged,
+    )  # fmt: skip
