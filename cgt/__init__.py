@@ -11,15 +11,21 @@ _HOMES = {
     "core.check": ["Check", "Report", "Witness"],
     "core.game": ["Game"],
     "core.limits": ["TooLargeError"],
+    "curves": ["PowerCurve", "power_curve"],
     "estimators.estimate": ["Estimate"],
     "estimators.shapley": ["estimate_shapley"],
     "experiments": ["Comparison", "compare_estimators"],
+    "explanations": ["Explanation", "explain"],
     "files.tables": ["read_table"],
     "files.weights": ["read_weights"],
     "games.coverage": ["CoverageGame"],
     "games.function": ["FunctionGame"],
-    "games.masked": ["MaskedGame"],
-    "games.table": ["TableGame"],
+    "games.models.loss": ["LossGame"],
+    "games.models.masked": ["MaskedGame"],
+    "games.models.refit": ["DataGame", "RefitGame"],
+    "games.models.regression": ["RegressionGame"],
+    "games.table": ["TableGame", "to_table"],
+    "games.threshold": ["ThresholdGame"],
     "games.transforms": ["dual", "group", "subgame"],
     "games.voting.weighted": ["WeightedVotingGame"],
     "properties.axioms": ["check_axioms"],
@@ -42,7 +48,6 @@ _HOMES = {
         "check_symmetric",
         "check_veto_player",
     ],
-    "solutions.curve": ["PowerCurve", "power_curve"],
     "solutions.dividends": ["Dividends", "dividends"],
     "solutions.power": ["banzhaf_swings", "shapley_shubik"],
     "solutions.semivalues": ["banzhaf", "semivalue", "shapley"],
@@ -56,15 +61,21 @@ if TYPE_CHECKING:
     from cgt.core.check import Check as Check, Report as Report, Witness as Witness
     from cgt.core.game import Game as Game
     from cgt.core.limits import TooLargeError as TooLargeError
+    from cgt.curves import PowerCurve as PowerCurve, power_curve as power_curve
     from cgt.estimators.estimate import Estimate as Estimate
     from cgt.estimators.shapley import estimate_shapley as estimate_shapley
     from cgt.experiments import Comparison as Comparison, compare_estimators as compare_estimators
+    from cgt.explanations import Explanation as Explanation, explain as explain
     from cgt.files.tables import read_table as read_table
     from cgt.files.weights import read_weights as read_weights
     from cgt.games.coverage import CoverageGame as CoverageGame
     from cgt.games.function import FunctionGame as FunctionGame
-    from cgt.games.masked import MaskedGame as MaskedGame
-    from cgt.games.table import TableGame as TableGame
+    from cgt.games.models.loss import LossGame as LossGame
+    from cgt.games.models.masked import MaskedGame as MaskedGame
+    from cgt.games.models.refit import DataGame as DataGame, RefitGame as RefitGame
+    from cgt.games.models.regression import RegressionGame as RegressionGame
+    from cgt.games.table import TableGame as TableGame, to_table as to_table
+    from cgt.games.threshold import ThresholdGame as ThresholdGame
     from cgt.games.transforms import dual as dual, group as group, subgame as subgame
     from cgt.games.voting.weighted import WeightedVotingGame as WeightedVotingGame
     from cgt.properties.axioms import check_axioms as check_axioms
@@ -90,7 +101,6 @@ if TYPE_CHECKING:
         check_symmetric as check_symmetric,
         check_veto_player as check_veto_player,
     )
-    from cgt.solutions.curve import PowerCurve as PowerCurve, power_curve as power_curve
     from cgt.solutions.dividends import Dividends as Dividends, dividends as dividends
     from cgt.solutions.power import (
         banzhaf_swings as banzhaf_swings,

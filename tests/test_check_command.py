@@ -38,6 +38,10 @@ def saved(tmp_path):
         json.dumps(
             [{"coalition": list(s), "worth": v} for s, v in [("A", 1), ("B", 2.5), ("AB", 4)]]
         ),
+        "A,B,worth\n1.0,0.0,1\n0.0,1.0,2.5\n1.0,1.0,4\n",
+        "first,second,value\nA,,1\nB,,2.5\nA,B,4\n",
+        '{"values": [1, 2.5, 4], "coalitions": [["A"], ["B"], ["A", "B"]]}',
+        '{"coalition": {"0": "A", "1": "B", "2": "AB"}, "worth": {"0": 1, "1": 2.5, "2": 4}}',
         '[["A", 1], ["B", 2.5], ["A+B", 4]]',
     ],
 )
@@ -62,6 +66,8 @@ def test_names_numbers_and_kinds(saved):
         ("S,v\nA,1\nB,1\nA,B,3\n", "line 4 has 3 cells"),
         ("S,x,y\nA,1,2\nB,1,2\nAB,3,4\n", "--worth"),
         ("1\n2\n3\n4\n5\n6\n7\n", "--order"),
+        ('{"values": [0, 0, 0, 60, 60, 60, 72]}', "--order"),
+        ("S,v\nA,50%\nB,0.3\nAB,1\n", "'50%' is a percentage"),
         ('{"A": 1, "A": 2}', "'A' is given twice"),
         ('{"A": "__import__(1)"}', "{'A'} must be a number"),
         ('{"A": NaN}', "{'A'} must be finite"),
@@ -81,3 +87,39 @@ def test_output(saved, capsys):
     document = json.loads(capsys.readouterr().out)
     assert (document["players"], document["convex"]["holds"]) == (["A", "B"], True)
     assert document["essential"]["witness"]["coalitions"] == [["A", "B"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "S,Total cost (EUR)\nA,5\nB,6\nAB,9\n",
+        '{"type": "cost", "values": {"A": 5, "B": 6, "AB": 9}}',
+        '[{"coalition": "A", "cost": 5}]',
+    ],
+)
+def test_cost_files_are_cost_games(saved, text):
+    assert cgt.read_table(saved(text)).kind == "cost"
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "0 1 2 3 12 13 23 N",
+        "000 100 010 001 110 101 011 111",
+        "- R&D 2 3 R&D+2 R&D+3 2+3 all",
+        "none 1 2 3 1;2 1;3 2;3 1;2;3",
+        "- N 2 3 N2 N3 23 N23",
+    ],
+)
+def test_notations_for_coalitions(saved, names):
+    rows = "".join(f"{name},{worth}\n" for worth, name in enumerate(names.split()))
+    assert cgt.read_table(saved(f"coalition,worth\n{rows}")).values.tolist() == [
+        0,
+        1,
+        2,
+        4,
+        3,
+        5,
+        6,
+        7,
+    ]

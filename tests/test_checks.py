@@ -248,3 +248,31 @@ def test_witnesses_print_their_numbers_and_stay_text():
 @pytest.mark.parametrize("case", published(["monotone", "convex", "superadditive"]))
 def test_published_case(case):
     assert checker(case["concept"])(game_of(case)).holds == case["expected"]
+
+
+def test_symbols_beside_floats_and_inside_families():
+    a, b = sympy.symbols("a b")
+    for table in ([0, 0.1 + a, 0.2, 0.3 + a], [0, 0.1 * a, 0.2 * a, 0.3 * a]):
+        assert cgt.check_additive(cgt.TableGame(table)).holds is True
+    assert cgt.check_dictator(cgt.TableGame([0, a, 0, a]), 0).condition.subs(a, 0) == sympy.false
+    assert cgt.check_monotone(cgt.TableGame([0, a, b, -1])).holds is False
+    assert cgt.check_monotone(games.AdditiveGame([a, 1])).condition == (a >= 0)
+    assert cgt.check_convex(cgt.CoverageGame([{0, 1}, {0}], [a, 1])).condition == (a <= 0)
+
+
+def test_small_steps_that_add_up_are_violations():
+    for slope in (0.002, 0.0003):
+        falling = cgt.TableGame((1000 - slope * oracles.all_masks(14).sum(axis=1)).astype("f4"))
+        assert_refutes(cgt.check_monotone(falling), falling, "monotone")
+
+
+def test_the_empty_coalition_never_refutes_superadditivity():
+    game = cgt.TableGame(0.1 + 1.7 * oracles.all_masks(13).sum(axis=1) ** 2)
+    assert cgt.check_superadditive(game, tolerance=0)
+
+
+def test_the_searches_of_a_report_are_bounded():
+    weights, calls = np.random.default_rng(0).random(200), []
+    game = cgt.FunctionGame(lambda masks: calls.append(len(masks)) or masks @ weights, 200, True)
+    cgt.check_all(game, budget=1000)
+    assert sum(calls) < 20_000

@@ -107,3 +107,11 @@ def test_a_comparison_reports_what_happened():
 def test_an_estimator_that_overspends_is_refused():
     with pytest.raises(ValueError, match="used 256 evaluations on a budget of 10"):
         cgt.compare_estimators(games.random_coverage(8, rng=0), [lambda g, *_: cgt.shapley(g)], 10)
+
+
+@pytest.mark.parametrize(
+    ("method", "budget"), [("permutation", 2000), ("mc", 10_000), ("ops", 10_000)]
+)
+def test_a_little_smooth_variation_does_not_hide_rare_jumps(method, budget):
+    game = cgt.WeightedVotingGame(range(1, 41), 411) + 0.001 * games.random_coverage(40, rng=0)
+    assert cgt.compare_estimators(game, [method], budget, 30)["coverage"][0] > 0.93

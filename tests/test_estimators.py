@@ -258,3 +258,16 @@ def test_memory_does_not_grow_with_the_budget(method):
 def test_bad_arguments(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         estimate_shapley(games.random_table(4, rng=0), **options)
+
+
+def test_a_constant_game_stops_at_any_precision():
+    with pytest.warns(UserWarning, match="no variation"):
+        result = estimate_shapley(
+            1000 + games.AdditiveGame([0.0] * 30), method="permutation", precision=1e-9
+        )
+    assert (result.evaluations < 300_000, result.stderr.max() < 1e-3) == (True, True)
+
+
+def test_huge_integers_keep_their_differences():
+    result = estimate_shapley(10**18 + games.AdditiveGame(range(1, 9)), 1000)
+    assert (list(result), result.baseline) == (pytest.approx(range(1, 9)), 1e18)

@@ -195,3 +195,9 @@ def test_the_sampled_check_keeps_its_error_rate():
     ]
     assert True not in verdicts
     assert verdicts.count(False) <= 0.05 * 150
+
+
+def test_rounding_is_not_variation():
+    game = games.AdditiveGame([0.1, 0.2, 0.3, 0.7, 1.1])
+    assert theory.variance_reduction(game).tolist() == [1] * 5
+    assert_allclose(theory.optimal_allocation(game), 0.2)

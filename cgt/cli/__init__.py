@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import cgt
-from cgt.cli import check, power
+from cgt.cli import check, power, replicate
 from cgt.cli.output import notice
 from cgt.core.display import printable
 
@@ -30,6 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     power.register(commands)
     check.register(commands)
+    replicate.register(commands)
     options = parser.parse_args(arguments)
     if not hasattr(options, "run"):
         parser.print_help()
@@ -47,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         print(f"cgt: {error.filename or 'output'}: {error.strerror}", file=sys.stderr)
         return 1
-    except (TypeError, ValueError) as error:
+    except (ImportError, TypeError, ValueError) as error:
         print(f"cgt: {printable(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -47,6 +47,8 @@ class Allocation(Tabular):
         The worth of the empty coalition, which is not shared out.
     name : str
         The solution concept.
+    rule : str or None
+        For a `ThresholdGame`, how it decided who wins.
 
     Examples
     --------
@@ -61,8 +63,10 @@ class Allocation(Tabular):
     (3.0, {'A': 2.0, 'B': 3.0})
     """
 
-    def __init__(self, name: str, roster: Roster, values: Array, baseline: Number) -> None:
-        self.name = name
+    def __init__(
+        self, name: str, roster: Roster, values: Array, baseline: Number, rule: str | None = None
+    ) -> None:
+        self.name, self.rule = name, rule
         self.players = roster.labels
         self.values = values
         self.baseline = scalar(baseline)
@@ -99,7 +103,10 @@ class Allocation(Tabular):
         return plot_allocation(self, ax)
 
     def _title(self) -> str:
-        return self.name if self.baseline == 0 else f"{self.name} (baseline {show(self.baseline)})"
+        notes = [f"baseline {show(self.baseline)}"] * (self.baseline != 0) + [self.rule] * bool(
+            self.rule
+        )
+        return self.name + "".join(f" ({note})" for note in notes)
 
     def _header(self) -> list[str]:
         return ["player", "value"]

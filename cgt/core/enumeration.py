@@ -20,6 +20,13 @@ def masks_at(indices: Array, n: int) -> Masks:
     return np.unpackbits(octets, axis=1, count=n, bitorder="little").view(bool)
 
 
+def places_of(masks: Masks) -> Array:
+    """The places in a table of these coalitions."""
+    padded = np.zeros((len(masks), 32), dtype=bool)
+    padded[:, : masks.shape[1]] = masks
+    return np.packbits(padded, bitorder="little").view("<u4")
+
+
 @cache
 def sizes_of(bits: int) -> Array:
     """The size of every coalition in a table of this many players."""

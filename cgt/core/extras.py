@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import Any
 
 
-def optional(module: str, extra: str) -> Any:
-    """The module, which the named extra of the package installs."""
+def optional(module: str, extra: str | None) -> Any:
+    """The module, which the named extra of the package installs, if any does."""
     try:
         return import_module(module)
     except ImportError as error:
         library = module.partition(".")[0]
-        raise ImportError(
-            f"this needs {library}: run `pip install {library}`, or install cgt's [{extra}] extra"
-        ) from error
+        package = "scikit-learn" if library == "sklearn" else library
+        also = f", or install cgt's [{extra}] extra" if extra else ""
+        raise ImportError(f"this needs {package}: run `pip install {package}`{also}") from error

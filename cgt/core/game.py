@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
@@ -153,7 +154,9 @@ class Game:
         """The most that rounding adds to a sum of four worths, each a sum over the players."""
         if worths.dtype != np.float64:
             return 0
-        return (4 + self.n) * self._precision * max(float(worths.max()), -float(worths.min()))
+        # In single precision the worst case would hide real effects, so take the likely one.
+        steps = 4 + self.n if self._precision < 1e-10 else 2 + math.sqrt(self.n)
+        return steps * self._precision * max(float(worths.max()), -float(worths.min()))
 
     def _empty_and_grand(self) -> Array:
         return self.evaluate(np.repeat([[False], [True]], self.n, axis=1))
@@ -210,6 +213,15 @@ class Game:
     def _merged(self, roster: Roster, blocks: list[list[int]]) -> Game | None:
         """The game of this family in which each block acts as one, and everyone else is absent."""
         return None
+
+    @property
+    def _rule_note(self) -> str | None:
+        """A choice that shaped the worths, which results must name."""
+        return None
+
+    def _for_sampling(self) -> Game:
+        """The game to sample, if one worth of this game would take many evaluations."""
+        return self
 
     def _simpler(self) -> Iterator[Game]:
         """Games of this family on the same players that are one step simpler."""

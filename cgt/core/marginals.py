@@ -77,14 +77,21 @@ def sum_by_size(array: Array) -> Array:
     return np.add.reduceat(array.take(order, axis=0), starts)
 
 
+def marginal_sums_of_columns(tables: Array) -> Array:
+    """``sums[i, s, k]``: the marginal sums of the table in column k, by direct subtraction."""
+    players, count = len(tables).bit_length() - 1, tables.shape[1]
+    tables = np.ascontiguousarray(tables)
+    sums = np.empty((players, players, count), dtype=tables.dtype)
+    for i in range(players):
+        pairs = tables.reshape(-1, 2, count << i)
+        sums[i] = sum_by_size((pairs[:, 1] - pairs[:, 0]).reshape(-1, count))
+    return sums
+
+
 def _differences(totals: Array) -> Array:
     """Marginal sums of the players on the rows; column k holds coalitions with k more members."""
-    players, extra = len(totals).bit_length() - 1, totals.shape[1]
-    totals = np.ascontiguousarray(totals)
-    by_size = np.empty((players, players, extra), dtype=totals.dtype)
-    for i in range(players):
-        pairs = totals.reshape(-1, 2, extra << i)
-        by_size[i] = sum_by_size((pairs[:, 1] - pairs[:, 0]).reshape(-1, extra))
+    by_size = marginal_sums_of_columns(totals)
+    players, _, extra = by_size.shape
     sums = np.zeros((players, players + extra - 1), dtype=totals.dtype)
     for k in range(extra):
         sums[:, k : k + players] += by_size[:, :, k]

@@ -129,7 +129,8 @@ def _as_expression(item: Any, position: int, describe: Describe) -> Any:
         return sympy.Rational(*_as_rational(item, position, describe).as_integer_ratio())
     if item.has(sympy.nan, sympy.oo, -sympy.oo, sympy.zoo):
         raise ValueError(f"{describe(position)} must be finite, not {item}")
-    return item
+    floats = item.atoms(sympy.Float)
+    return item.xreplace({x: sympy.Rational(as_fraction(float(x))) for x in floats})
 
 
 def _finite(array: Array, describe: Describe) -> Array:
@@ -159,6 +160,12 @@ def summable(array: Array, terms: int) -> Array:
     if array.dtype == np.int64 and magnitude(array) * terms >= INT_BOUND:
         return array.astype(object)
     return array
+
+
+def weighted_sums(masks: Masks, weights: Array) -> Array:
+    """The total weight in each row of flags."""
+    # sympy will not multiply by a bool.
+    return (masks.astype(np.int8) if weights.dtype == object else masks) @ weights
 
 
 def magnitude(array: Array) -> int:

@@ -140,6 +140,14 @@ class Roster:
         return Roster(labels + [self.labels[i] for i in alone]), blocks + [[i] for i in alone]
 
 
+def owners_of(blocks: list[list[int]]) -> Array:
+    """For each member of a partition, the position of its block."""
+    owners = np.empty(sum(map(len, blocks)), dtype=np.intp)
+    for position, block in enumerate(blocks):
+        owners[block] = position
+    return owners
+
+
 def _labels(players: Players) -> tuple[Hashable, ...]:
     if isinstance(players, Integral) and not isinstance(players, bool):
         if not 0 < int(players) <= MAX_PLAYERS:

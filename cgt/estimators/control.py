@@ -52,7 +52,7 @@ def _coefficient(products: Array, trials: Array) -> Array:
     own, cross, target = products
     slope = cross / np.where(own > 0, own, np.inf)
     explained = slope * cross
-    return np.where(explained * (trials - 1) > 4 * (target - explained), slope, 0.0)
+    return np.where(explained * (trials - 1) > 6 * (target - explained), slope, 0.0)
 
 
 def _coefficients(run: Run, unweighted: ControlVariate, evaluations: int) -> Array:
@@ -83,7 +83,8 @@ def control_variate(
     run.details["coefficient"] = np.zeros(len(run.players))
     if run.n < 3:  # Every rank has one coalition.
         return None
-    if surrogate is None:
+    fitted = surrogate is None
+    if fitted:
         pairs = min(3 * pilot // 8, MOST_PAIRS)
         surrogate, pilot = fit_smooth_game(run, pairs), pilot - 2 * pairs
     game, values = _known(surrogate)
@@ -93,6 +94,7 @@ def control_variate(
         weights = _coefficients(
             run, ControlVariate(game, order, np.ones(len(values)), values), pilot
         )
+        weights = np.maximum(weights, 0) if fitted else weights
     else:
         weights = np.full(len(values), float(coefficient))
     run.details["coefficient"] = weights

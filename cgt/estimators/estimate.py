@@ -94,9 +94,10 @@ class Estimate(Allocation):
         details: dict[str, Any] | None = None,
         cached: int = 0,
         converged: bool | None = None,
+        rule: str | None = None,
     ) -> None:
         self.evaluations, values, self.stderr, self.dof = snapshots[-1]
-        super().__init__(name, roster, values, baseline)
+        super().__init__(name, roster, values, baseline, rule)
         self.method, self.ranks, self.details = method, ranks, details or {}
         self.cached, self.converged = cached, converged
         self.trace = Trace(*map(np.array, list(zip(*snapshots, strict=True))[:3]))

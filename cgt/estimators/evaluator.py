@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from cgt.core.game import Game, batch_size
-from cgt.core.numbers import Array, Masks, holds_symbols
+from cgt.core.numbers import Array, Masks, Number, holds_symbols, scalar
 from cgt.core.progress import Progress
 
 Tag = TypeVar("Tag")
@@ -23,6 +23,8 @@ class Evaluator:
     def __init__(self, game: Game, budget: int, cache: int, progress: Progress) -> None:
         self.game, self.budget, self.spent, self.cached = game, budget, 0, 0
         self.batch = batch_size(game.n)
+        # Huge exact worths are measured from the first, or floats would lose their differences.
+        self.origin: Number = None
         self.lowest, self.highest = np.inf, -np.inf
         self._capacity, self._progress = cache, progress
         self._cache: OrderedDict[bytes, float] = OrderedDict()
@@ -82,7 +84,11 @@ class Evaluator:
             part = self.game.evaluate(masks[start : start + step])
             if holds_symbols(part) and any(worth.free_symbols for worth in part):
                 raise TypeError("sampling needs numbers: substitute values for the game's symbols")
-            worths[start : start + step] = part
+            if self.origin is None:
+                self.origin = (
+                    0 if part.dtype == np.float64 or abs(part[0]) < 2**40 else scalar(part[0])
+                )
+            worths[start : start + step] = part - self.origin if self.origin else part
             self._progress.advance(len(part))
         return worths
 

@@ -16,6 +16,8 @@ Tag = TypeVar("Tag")
 # An event not seen in m samples has a chance below 3/m, at 95% confidence.
 _UNSEEN = 3 / 1.96
 _TRACE_POINTS = 8
+_RARE_DOF = 8
+_SAMPLES_TO_GIVE_UP = 3000
 
 
 @dataclass
@@ -31,19 +33,26 @@ class Run:
     snapshots: list[Snapshot] = field(default_factory=list)
     ranks: RankDiagnostics | None = None
     details: dict[str, Any] = field(default_factory=dict)
+    _idle: Masks | bool = False
 
     @property
     def n(self) -> int:
         """The number of players in the game."""
         return self.evaluate.game.n
 
+    def _precise(self) -> Masks:
+        _, _, stderr, dof = self.snapshots[-1]
+        return stderr * critical_values(dof, self.level) <= (self.precision or 0)
+
     @property
     def converged(self) -> bool:
         """Whether every interval is as narrow as was asked for."""
-        if self.precision is None or not self.snapshots:
-            return False
-        _, _, stderr, dof = self.snapshots[-1]
-        return bool(np.all(stderr * critical_values(dof, self.level) <= self.precision))
+        return bool(self._precise().all())
+
+    @property
+    def finished(self) -> bool:
+        """Whether every interval is narrow enough, or is wide only for fear of unseen events."""
+        return self.precision is not None and bool(np.all(self._precise() | self._idle))
 
     def stages(self, total: int, first: int) -> list[int]:
         """Growing sample sizes up to `total`, at which to report and perhaps to stop."""
@@ -76,22 +85,30 @@ class Run:
                     self.snapshots.append(Snapshot(spent, *report()))
                 else:
                     add(tag, worths)
-            if self.converged:
+            if self.finished:
                 return
 
     def guard(
         self, stderr: Array, dof: Array, weight: Array | float, step: float
     ) -> tuple[Array, Array]:
-        """Give a sample without variation the error that an unseen rare event could cause.
+        """Give a sample that has seen no rare event the error that one could cause.
 
-        `weight` is the share of one sample in the estimate, and `step` the range of the marginal
-        contributions seen, which stands in for the size of that event.
+        `weight` is the share of one sample in the estimate. A sample with no variation at all
+        allows for an event of size `step`, the range of the marginal contributions seen.
         """
-        low, high, noise = self.evaluate.lowest, self.evaluate.highest, self.evaluate.rounding
-        size = next(x for x in (step, high - low, abs(high), np.inf) if x > noise)
-        floor = _UNSEEN * (1.0 if size == np.inf else size) * weight
+        weight = np.broadcast_to(weight, stderr.shape)
+        noise, span = self.evaluate.rounding, self.evaluate.highest - self.evaluate.lowest
         flat = stderr <= noise * np.sqrt(weight)
-        return np.where(flat, np.maximum(floor, stderr), stderr), np.where(flat, np.inf, dof)
+        jump = np.where(flat, next(x for x in (step, span, 1 + 2 * noise) if x > noise), 0) * weight
+        # Where several players owe their variance to a few jumps, others may have missed theirs.
+        rare = ~flat & (dof <= _RARE_DOF) & (3 * dof * weight < 1)
+        if np.count_nonzero(rare) >= max(2, len(stderr) / 10):
+            typical = np.median(stderr[rare] / np.sqrt(np.maximum(dof[rare] / 2, 1)))
+            jump = np.where(~flat & (stderr < typical / 2), typical, jump)
+        if not flat.all():  # A sample that missed the tail looks tame, so doubt is shared.
+            dof = np.minimum(dof, 1 / np.mean(1 / dof[~flat]))
+        self._idle = flat & (weight <= 1 / _SAMPLES_TO_GIVE_UP)
+        return np.maximum(_UNSEEN * jump, stderr), np.where(jump > 0, np.inf, dof)
 
 
 class RankRecorder:

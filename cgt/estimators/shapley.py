@@ -125,8 +125,15 @@ def estimate_shapley(
     for name, value in vars(options).items():
         if value is not None and name not in takes:
             raise ValueError(f"method {method!r} takes no {name}")
+    if (
+        pilot is not None
+        and method in ("ps", "ops")
+        and not (isinstance(allocation, str) and allocation == "neyman")
+    ):
+        raise ValueError(f"method {method!r} has a pilot only with allocation='neyman'")
     chosen = choose(game.n, ceiling, precision is not None) if method == "auto" else method
     chosen = "exact" if game.n == 1 else chosen
+    game = game if chosen == "exact" else game._for_sampling()
     entry = METHODS.get(chosen, EXACT)
     least = entry.least(game.n, len(roster), options)
     if ceiling < least and samples is not None:
@@ -141,10 +148,10 @@ def estimate_shapley(
         entry.run(run, options)
     converged = None if precision is None else run.converged
     if converged is False:
-        warnings.warn(
-            f"{ceiling:,} evaluations did not reach a precision of {precision}", stacklevel=2
-        )
+        why = "; the players who miss it showed no variation at all" * run.finished
+        message = f"{evaluator.spent:,} evaluations did not reach a precision of {precision}{why}"
+        warnings.warn(message, stacklevel=2)
     return Estimate(
-        "Shapley value", roster, run.baseline, chosen, run.snapshots,
-        run.ranks, run.details, evaluator.cached, converged,
+        "Shapley value", roster, run.baseline + float(evaluator.origin or 0), chosen, run.snapshots,
+        run.ranks, run.details, evaluator.cached, converged, game._rule_note,
     )  # fmt: skip

@@ -8,6 +8,7 @@ import numpy as np
 
 from cgt.core.game import Game, batch_size
 from cgt.core.numbers import Array, Masks
+from cgt.core.products import product_game_values
 from cgt.core.weighting import Shapley, Weighting
 from cgt.estimators.run import Run
 
@@ -34,16 +35,9 @@ class SmoothGame(Game):
     def _semivalue(self, weighting: Weighting) -> Array | None:
         if not isinstance(weighting, Shapley) or weighting.exact:
             return None
-        # exp(slopes . z) is a product game, whose expected marginal contribution is a polynomial
-        # in the chance of joining. Its mirror image exp(-slopes . z) has the opposite value.
-        inside, outside = np.exp(self._slopes), np.exp(-self._slopes)
-        nodes, weights = np.polynomial.legendre.leggauss(min(self.n // 2 + 1, 24))
-        values = 2 * self._linear
-        for p, weight in zip((nodes + 1) / 2, weights / 2, strict=True):
-            factors = p * inside + (1 - p) * outside
-            products = self._coefficients * factors.prod(axis=1)
-            values = values + weight * (products @ ((inside - outside) / factors))
-        return values
+        # exp(slopes . z) is a product game, and its mirror image has the opposite values.
+        products = product_game_values(np.exp(self._slopes), np.exp(-self._slopes))
+        return 2 * self._linear + self._coefficients @ products
 
 
 def fit_smooth_game(run: Run, pairs: int) -> SmoothGame:

@@ -54,6 +54,10 @@ def read_column(
     for line, cell in cells:
         if not is_number(cell):
             raise ValueError(f"line {line}: {cell!r} is not a number")
+    marked = ["%" in str(cell) for _, cell in cells if read_number(cell, ".") != 0]
+    if len(set(marked)) > 1:
+        line, cell = next(pair for pair in cells if "%" in str(pair[1]))
+        raise ValueError(f"line {line}: {cell!r} is a percentage, and other rows are not")
     readings, failures = {}, []
     for mark in decimal or _PATTERNS:
         numbers = [read_number(cell, mark) for _, cell in cells]

@@ -126,6 +126,10 @@ def _separator(text: str) -> str:
     """The separator on most lines. Commas come last, because numbers and names hold them too."""
     lines = [re.sub(r'"[^"]*"', "", line) for line in text.splitlines()[:1000] if line.strip()]
     counts = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS}
+    # In "A;B,4" the semicolons come and go, while every line has its comma.
+    for mark in ";|":
+        if counts[","] == len(lines) and len({line.count(mark) for line in lines[1:]}) > 1:
+            counts[mark] *= len({line.count(",") for line in lines}) > 1
     return next(
         mark for mark, count in counts.items() if 2 * count > max(counts.values()) or mark == ","
     )

@@ -14,8 +14,12 @@ from cgt.games.generators import (
 from cgt.games.glove import GloveGame
 from cgt.games.graph_cut import GraphCutGame
 from cgt.games.log_det import LogDetGame
-from cgt.games.masked import MaskedGame
-from cgt.games.table import TableGame
+from cgt.games.models.loss import LossGame
+from cgt.games.models.masked import MaskedGame
+from cgt.games.models.refit import DataGame, RefitGame
+from cgt.games.models.regression import RegressionGame
+from cgt.games.table import TableGame, to_table
+from cgt.games.threshold import ThresholdGame
 from cgt.games.transforms import dual, group, subgame
 from cgt.games.unanimity import UnanimityGame
 from cgt.games.voting.bodies import voting_body
@@ -28,13 +32,18 @@ __all__ = [
     "BudgetAdditiveGame",
     "ConcaveGame",
     "CoverageGame",
+    "DataGame",
     "FacilityLocationGame",
     "FunctionGame",
     "GloveGame",
     "GraphCutGame",
     "LogDetGame",
+    "LossGame",
     "MaskedGame",
+    "RefitGame",
+    "RegressionGame",
     "TableGame",
+    "ThresholdGame",
     "UnanimityGame",
     "WeightedVotingGame",
     "dual",
@@ -45,5 +54,6 @@ __all__ = [
     "random_unanimity_sum",
     "random_voting",
     "subgame",
+    "to_table",
     "voting_body",
 ]

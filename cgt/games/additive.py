@@ -15,6 +15,7 @@ from cgt.core.numbers import (
     holds_symbols,
     read_only,
     scalar,
+    weighted_sums,
 )
 from cgt.core.players import Players, Roster, numbers_by_player
 from cgt.core.weighting import Weighting
@@ -48,7 +49,7 @@ class AdditiveGame(Game):
         super().__init__(roster, kind)
 
     def _evaluate(self, masks: Masks) -> Array:
-        return masks @ self._weights
+        return weighted_sums(masks, self._weights)
 
     @property
     def _properties(self) -> frozenset[str]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cgt.core.game import Game, Kind, batch_size
-from cgt.core.numbers import Array, Masks, as_parameters, holds_symbols
+from cgt.core.numbers import Array, Masks, as_parameters, holds_symbols, weighted_sums
 from cgt.core.players import Players, Roster, by_player
 from cgt.core.simpler import simpler_arrays
 from cgt.core.weighting import Weighting
@@ -82,7 +82,7 @@ class CoverageGame(Game):
     def _evaluate(self, masks: Masks) -> Array:
         if not masks.any():  # Solvers ask for this baseline, and need no scipy for it.
             return np.zeros(len(masks), dtype=self._weights.dtype)
-        return self._weights @ (self._incidence @ masks.T > 0)
+        return weighted_sums((self._incidence @ masks.T > 0).T, self._weights)
 
     @property
     def _properties(self) -> frozenset[str]:

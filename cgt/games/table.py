@@ -8,8 +8,8 @@ from typing import Any, Literal, cast
 import numpy as np
 
 from cgt.core.arguments import require_choice
-from cgt.core.enumeration import size_order
-from cgt.core.game import Game, Kind
+from cgt.core.enumeration import places_of, size_order, tabulate
+from cgt.core.game import Game, Kind, require_game
 from cgt.core.limits import MAX_ENUMERATED, require_at_most
 from cgt.core.numbers import Array, Masks, as_numbers, keeps_type, read_only, scalar
 from cgt.core.players import Players, Roster, listing
@@ -72,9 +72,7 @@ class TableGame(Game):
         return keeps_type(self._worths)
 
     def _evaluate(self, masks: Masks) -> Array:
-        padded = np.zeros((len(masks), 32), dtype=bool)
-        padded[:, : self.n] = masks
-        return self._worths[np.packbits(padded, bitorder="little").view("<u4")]
+        return self._worths[places_of(masks)]
 
     def _merged(self, roster: Roster, blocks: list[list[int]]) -> Game:
         places = np.zeros(1, dtype=np.int64)
@@ -96,6 +94,30 @@ class TableGame(Game):
             return super().__repr__()
         worths = {self._roster.coalition(p): scalar(self._worths[p]) for p in size_order(self.n)}
         return f"TableGame({worths}{self._kind_argument})"
+
+
+def to_table(game: Game) -> TableGame:
+    """Evaluate every coalition once, so that many solutions and checks can share the worths.
+
+    Parameters
+    ----------
+    game : Game
+        Of at most 28 players.
+
+    Returns
+    -------
+    TableGame
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.to_table(cgt.WeightedVotingGame([2, 1], 2)).values
+    array([0, 1, 0, 1])
+    """
+    require_game(game)
+    table = TableGame(tabulate(game, "a table"), game.players, game.kind)
+    table._coarsest_epsilon = game._precision
+    return table
 
 
 def _is_keyed_by_coalition(values: Any) -> bool:

@@ -59,19 +59,18 @@ def scan_disjoint_pairs(
     stays in the cache.
     """
     ours, theirs, both = lows[0], lows[1], lows[0] | lows[1]
-    upper = slack + table[0]
-    lower = table[0] - slack
+    empty = table[0]
     for h in range(highs.shape[1]):
         first, second = table[highs[0, h] :], table[highs[1, h] :]
         union = table[highs[0, h] + highs[1, h] :]
         found = 0
         if sign > 0:
             for k in range(len(both)):
-                found += first[ours[k]] - union[both[k]] + second[theirs[k]] > upper
+                found += (first[ours[k]] - union[both[k]]) + (second[theirs[k]] - empty) > slack
         else:
             for k in range(len(both)):
-                found += first[ours[k]] - union[both[k]] + second[theirs[k]] < lower
+                found += (first[ours[k]] - union[both[k]]) + (second[theirs[k]] - empty) < -slack
         if found:
-            k = int(np.argmax(sign * (first[ours] - union[both] + second[theirs])))
+            k = int(np.argmax(sign * ((first[ours] - union[both]) + (second[theirs] - empty))))
             return found, highs[0, h] + ours[k], highs[1, h] + theirs[k]
     return 0, 0, 0

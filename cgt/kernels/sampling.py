@@ -14,7 +14,7 @@ def draw_coalitions(
     uniforms: NDArray[np.float64],
     masks: NDArray[np.bool_],
 ) -> None:
-    """For each player, fill empty rows of `masks` with S and S + player, for a random S of its rank.
+    """Fill empty rows of `masks` with S and S + player, for a random S of each player's rank.
 
     If mirrored, two more rows do so for the complement of S among the other players. Each draw
     takes min(rank, n - 1 - rank) of the uniforms.

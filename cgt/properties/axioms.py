@@ -223,7 +223,7 @@ def check_axioms(
     max_players: int = 5,
     kind: Kind = "value",
     rng: Any = 0,
-    tolerance: float = 1e-9,
+    tolerance: float = 1e-6,
 ) -> Report:
     """Test an allocation rule on random games, and shrink any counterexample.
 

@@ -63,7 +63,10 @@ def measure_gap(verifier: Verifier) -> SubmodularityGap:
     if exhaustive := verifier.enumerates():
         if verifier.worths.symbolic:
             raise TypeError("the gap is a number: substitute values for the game's symbols")
-        found = [(count, verifier.witness_at(claim, s, t)) for count, s, t in verifier.scan(claim)]
+        found = [
+            (count, verifier.witness_at(claim, s, t))
+            for count, s, t in verifier.scan(claim, claim.stages(n))
+        ]
     else:
         generator, found, total = verifier.generator, [], 0
         bases = (generator.random((size, n)) < 0.5 for size in verifier.batch_sizes(4))

@@ -38,7 +38,8 @@ def check_monotone(
         The seed of the search.
     tolerance : float, optional
         The largest violation to overlook. The default is 0 for integers and Fractions. For
-        floats it is their rounding error: (n + 4) * epsilon * the largest absolute worth.
+        floats it is their rounding error: (n + 4) * epsilon * the largest absolute worth, with
+        2 + sqrt(n) in place of n + 4 for single precision.
 
     Returns
     -------

@@ -74,26 +74,32 @@ class Roles:
             return replace(
                 check, holds=False, basis="by evaluation", witness=witness, condition=None
             )
+        if dictates and check.holds is not False and check.condition is not None:
+            from sympy import Ne
+
+            needed = [check.condition, Ne(verifier.ends[1] - verifier.ends[0], 0)]
+            return verifier.solve(claim.name, [(part, lambda: None) for part in needed])
         return check
 
     def those(self, check: Callable[[int], Check]) -> tuple[Hashable, ...] | None:
         """The players who pass a check, or None as soon as it is undecided for one."""
-        found = []
+        found, limit = [], self._verifier.spent + self._verifier.budget + 8 * self._game.n
         for i, player in enumerate(self._game.players):
             holds = check(i).holds
-            if holds is None:
+            if holds is None or self._verifier.spent > limit:
                 return None
             found += [player] * holds
         return tuple(found)
 
     def classes(self) -> tuple[tuple[Hashable, ...], ...] | None:
         """The sets of two or more symmetric players, or None if that is undecided."""
+        limit = self._verifier.spent + self._verifier.budget
         candidates: dict[object, list[list[int]]] = {}
         for i in range(self._game.n):
             known = candidates.setdefault(None if self._power is None else self._power[i], [])
             for members in known:
                 holds = self.symmetric(members[0], i, explain=False).holds
-                if holds is None:
+                if holds is None or self._verifier.spent > limit:
                     return None
                 if holds:
                     members.append(i)

@@ -23,8 +23,9 @@ def _domain(symbol: Any) -> Any:
 
 
 def _solutions(relation: Any, symbol: Any) -> Any:
-    if isinstance(relation, sympy.Or):
-        return sympy.Union(*(_solutions(part, symbol) for part in relation.args))
+    if isinstance(relation, sympy.Or | sympy.And):
+        join = sympy.Union if isinstance(relation, sympy.Or) else sympy.Intersection
+        return join(*(_solutions(part, symbol) for part in relation.args))
     real = sympy.Dummy(real=True)
     return sympy.solveset(relation.subs(symbol, real), real, sympy.Reals)
 
@@ -52,12 +53,30 @@ def _tightest(relations: set[Any]) -> list[Any]:
     return list(best.values())
 
 
+def _contradict(relations: list[Any]) -> bool:
+    """Whether the linear relations among these have no solution."""
+    from scipy.optimize import linprog
+
+    symbols, rows = sorted(sympy.And(*relations).free_symbols, key=str), []
+    for relation in relations:
+        signs = {sympy.Le: [1], sympy.Ge: [-1], sympy.Eq: [1, -1]}.get(type(relation), [])
+        form = (relation.lhs - relation.rhs).as_poly(*symbols) if signs else None
+        if form is not None and form.is_linear:
+            row = [float(form.coeff_monomial(term)) for term in (*symbols, 1)]
+            rows += [[sign * x for x in row] for sign in signs]
+    if not rows:
+        return False
+    bounds = [(float(domain.start), float(domain.end)) for domain in map(_domain, symbols)]
+    left, right = [row[:-1] for row in rows], [-row[-1] for row in rows]
+    return bool(linprog([0] * len(symbols), left, right, bounds=bounds).status == 2)
+
+
 def condition_for(relations: Iterable[Any]) -> Any:
     """The conjunction, solved if it has one symbol. Symbols are real and keep their signs."""
     needed = _tightest(set(relations) - {sympy.true})
     stated = sympy.And(*needed)
     if len(stated.free_symbols) != 1:
-        return stated
+        return sympy.false if _contradict(needed) else stated
     (symbol,) = stated.free_symbols
     try:
         values = sympy.Intersection(_domain(symbol), *(_solutions(r, symbol) for r in needed))

@@ -1,6 +1,7 @@
 """Decide claims about one game: by construction, by enumeration, or by search."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Literal, TypeAlias
 
@@ -8,13 +9,14 @@ import numpy as np
 
 from cgt.core.arguments import require_choice, require_count
 from cgt.core.check import Check, Witness
+from cgt.core.enumeration import places_of
 from cgt.core.game import Game, batch_size, require_game
 from cgt.core.guarantees import implied_by
 from cgt.core.limits import require_at_most
 from cgt.core.numbers import Array, Masks, holds_symbols, scalar
 from cgt.core.progress import Progress
 from cgt.kernels.runtime import on_threads
-from cgt.properties.claims import MAX_PROVED, Claim, Stage
+from cgt.properties.claims import CLAIMS, MAX_PROVED, Claim, Stage
 from cgt.properties.worths import Worths, require_tolerance, worths_of
 
 Method: TypeAlias = Literal["auto", "enumerate", "search"]
@@ -23,6 +25,7 @@ Violations: TypeAlias = tuple[int, int, int]
 DEFAULT_BUDGET = 100_000
 # Up to here numpy is quicker than loading a compiled kernel.
 _UNCOMPILED_PLAYERS = 12
+_WIDE_INSTANCES = 256
 
 
 def excess(relation: str, left: list[Array], right: list[Array]) -> Array:
@@ -45,6 +48,7 @@ class Verifier:
         if method == "enumerate" and budget is not None:
             raise ValueError("budget limits a search, and method='enumerate' does not search")
         self.game, self.tolerance, self._method, self._rng = game, tolerance, method, rng
+        self.spent = 0
         self._asked_to_search = method == "search" or budget is not None
         self.budget = DEFAULT_BUDGET if budget is None else require_count(budget, "budget", 6)
 
@@ -73,10 +77,18 @@ class Verifier:
         if self.guarantees(claim.name):
             return Check(claim.name, True, "by construction")
         if not self.enumerates(claim.most_players):
+            if claim.most_players < MAX_PROVED and self.enumerates():
+                stronger = self.check(CLAIMS["convex" if claim.relation == ">=" else "submodular"])
+                if stronger.holds:
+                    return replace(stronger, name=claim.name, basis=f"since it is {stronger.name}")
             return self.search(claim)
         if self.worths.symbolic:
             return self.solve(claim.name, self.relations(claim))
-        for count, s, t in self.scan(claim):
+        stages = claim.stages(self.game.n)
+        if self.worths.tolerance:  # Steps that each hide in the tolerance may add up to more.
+            wide = claim.draw(np.random.default_rng(0), _WIDE_INSTANCES, self.game.n)
+            stages.append(Stage(lambda: iter([(places_of(wide[0]), places_of(wide[1]))])))
+        for count, s, t in self.scan(claim, stages):
             if count:
                 return Check(
                     claim.name,
@@ -87,11 +99,10 @@ class Verifier:
                 )
         return Check(claim.name, True, "by enumeration", tolerance=self.worths.tolerance)
 
-    def scan(self, claim: Claim) -> Iterator[Violations]:
+    def scan(self, claim: Claim, stages: list[Stage]) -> Iterator[Violations]:
         """For each part of the enumeration, the count of violations and the worst instance."""
         table, slack = self.worths.scaled, self.worths.slack
         compiled = table.dtype != object and self.game.n > _UNCOMPILED_PLAYERS
-        stages = claim.stages(self.game.n)
 
         def run(stage: Stage) -> Iterable[Violations]:
             if compiled and stage.scan:
@@ -140,7 +151,7 @@ class Verifier:
                         witness = partial(self.witness_at, claim, int(s[k]), int(t[k]))
                         yield relation_to_zero(difference, claim.relation), witness
 
-    def solve(self, name: str, relations: Iterable[tuple[Any, Callable[[], Witness]]]) -> Check:
+    def solve(self, name: str, relations: Iterable[tuple[Any, Callable[[], Any]]]) -> Check:
         """The verdict on a symbolic game."""
         import sympy
 
@@ -161,6 +172,7 @@ class Verifier:
     def evaluate(self, masks: Masks) -> Array:
         """Worths that can be compared one by one."""
         worths = self.game.evaluate(masks)
+        self.spent += len(masks)
         if holds_symbols(worths):
             raise TypeError("a search compares numbers: substitute values for the game's symbols")
         return worths

@@ -43,7 +43,9 @@ def shapley_shubik(game: Game, exact: bool = False) -> Allocation:
     """
     require_game(game)
     result = _solve_simple(game, Shapley(game.n, exact))
-    return Allocation("Shapley-Shubik index", game._roster, result.values, result.baseline)
+    return Allocation(
+        "Shapley-Shubik index", game._roster, result.values, result.baseline, result.rule
+    )
 
 
 def banzhaf_swings(game: Game) -> Allocation:
@@ -68,4 +70,4 @@ def banzhaf_swings(game: Game) -> Allocation:
     require_game(game)
     chances = _solve_simple(game, Banzhaf(game.n, exact=True)).values
     swings = as_numbers([int(chance * 2 ** (game.n - 1)) for chance in chances], str)
-    return Allocation("Banzhaf swings", game._roster, swings, 0)
+    return Allocation("Banzhaf swings", game._roster, swings, 0, game._rule_note)

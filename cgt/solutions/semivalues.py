@@ -46,7 +46,7 @@ def _solve(game: Game, weighting: Weighting, inspect: Inspect | None) -> Allocat
         weighting = weighting.exactly() if typed else weighting
         values, baseline = weighting.average(sums), first[:1]
     values, baseline = (to_result(array, weighting.exact) for array in (values, baseline))
-    return Allocation(weighting.name, game._roster, values, baseline[0])
+    return Allocation(weighting.name, game._roster, values, baseline[0], game._rule_note)
 
 
 def shapley(game: Game, exact: bool = False) -> Allocation:
@@ -117,7 +117,9 @@ def banzhaf(game: Game, normalize: bool = False, exact: bool = False) -> Allocat
     values = raw.values
     if values.dtype == np.float64 and game.n > MAX_ENUMERATED and np.abs(values).max() < 1e-250:
         values = solve(game, Banzhaf(game.n, exact=True)).values  # The floats underflowed.
-    return Allocation(name, game._roster, shares(values).astype(raw.values.dtype), raw.baseline)
+    return Allocation(
+        name, game._roster, shares(values).astype(raw.values.dtype), raw.baseline, raw.rule
+    )
 
 
 def shares(values: Array) -> Array:

@@ -56,7 +56,7 @@ class CovarianceCheck(Check):
 
 def _enumerated(verifier: Verifier, name: str, by_rank: bool) -> CovarianceCheck:
     game, worths = verifier.game, verifier.worths
-    moments = moments_of(worths.given, game._roster, exact=worths.given.dtype != np.float64)
+    moments = moments_of(game, worths.given, exact=worths.given.dtype != np.float64)
     if by_rank:
         covariance, bound = moments.covariance, (moments.variance + moments.variance[:, ::-1]) / 4
     else:

@@ -8,11 +8,10 @@ import numpy as np
 
 from cgt.core.arguments import require_count
 from cgt.core.check import Check
-from cgt.core.enumeration import tabulate
 from cgt.core.game import Game, require_game
 from cgt.core.progress import Progress
 from cgt.core.simpler import shrink
-from cgt.games.table import TableGame
+from cgt.games.table import TableGame, to_table
 from cgt.games.transforms import MergedGame, subgame
 from cgt.properties import special
 from cgt.properties.claims import CLAIMS
@@ -30,7 +29,7 @@ class Counterexample:
     def __repr__(self) -> str:
         game = self.game
         if type(game).__repr__ is Game.__repr__ and game.n <= 5:  # It would print no numbers.
-            game = TableGame(tabulate(game, "printing"), game.players, game.kind)
+            game = to_table(game)
         return repr(game) + (f"\n{self.verdict!r}" if isinstance(self.verdict, Check) else "")
 
 

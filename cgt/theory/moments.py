@@ -56,6 +56,11 @@ class RankMoments(Tabular):
         return self._over_ranks(self.mean)
 
     @property
+    def _offsets(self) -> Array:
+        steps = self.mean - self.mean[:, :1]  # Equal means then differ by exactly 0.
+        return steps - self._over_ranks(steps)[:, None]
+
+    @property
     def within(self) -> Array:
         """The part of the variance of X in a random ordering that lies within ranks."""
         return self._over_ranks(self.variance)
@@ -63,12 +68,12 @@ class RankMoments(Tabular):
     @property
     def between(self) -> Array:
         """The part that lies between ranks, which stratification removes."""
-        return self._over_ranks((self.mean - self.shapley[:, None]) ** 2)
+        return self._over_ranks(self._offsets**2)
 
     @property
     def permutation_covariance(self) -> Array:
         """Cov(X, Y) between a random ordering and its reverse, with the rank not fixed."""
-        offsets = self.mean - self.shapley[:, None]
+        offsets = self._offsets
         return self._over_ranks(self.covariance + offsets * offsets[:, ::-1])
 
     def to_pandas(self) -> Any:
@@ -116,9 +121,9 @@ def _exact_moments(marginals: Array, sets: Array) -> list[Array]:
     return [mean, square - mean * mean, product - mean * mean[::-1]]
 
 
-def moments_of(table: Array, roster: Roster, exact: bool) -> RankMoments:
+def moments_of(game: Game, table: Array, exact: bool) -> RankMoments:
     """The moments of a table in bitmask order."""
-    n, rows = len(roster), []
+    n, rows = game.n, []
     sets, of_player = (
         binomials(n - 1),
         _float_moments if table.dtype == np.float64 else _exact_moments,
@@ -129,7 +134,13 @@ def moments_of(table: Array, roster: Roster, exact: bool) -> RankMoments:
             rows.append(of_player((joined - without).ravel(), sets))
             progress.advance()
     exact = exact or keeps_type(table)
-    return RankMoments(roster, *(to_result(np.array(m), exact) for m in zip(*rows, strict=True)))
+    mean, variance, covariance = (to_result(np.array(m), exact) for m in zip(*rows, strict=True))
+    if noise := game._rounding_error(table):  # Rounding is not variation.
+        still = variance <= noise**2
+        variance[still], covariance[still | still[:, ::-1]] = 0, 0
+        level = np.ptp(mean, axis=1) <= noise
+        mean[level] = mean[level, :1]
+    return RankMoments(game._roster, mean, variance, covariance)
 
 
 def rank_moments(game: Game, exact: bool = False) -> RankMoments:
@@ -158,4 +169,4 @@ def rank_moments(game: Game, exact: bool = False) -> RankMoments:
     exact = exact or game._keeps_type
     most = MAX_EXACT if exact else MAX_PLAYERS
     table = tabulate(game._exact() if exact else game, "computing rank moments", most)
-    return moments_of(table, game._roster, exact)
+    return moments_of(game, table, exact)

@@ -1,4 +1,4 @@
-"""Rows that mix the features of one instance with those of background rows."""
+"""Rows that mix the features of instances with those of background rows."""
 
 import sys
 from collections.abc import Hashable, Mapping
@@ -8,16 +8,18 @@ import numpy as np
 
 from cgt.core.numbers import Array, Masks
 from cgt.core.players import Roster
+from cgt.kernels.rows import mix_rows
 
 
 class Mixer(Protocol):
-    """Private copies of an instance and a background, in the form that the model takes."""
+    """Private copies of some instances and a background, in the form that the model takes."""
 
     features: Roster
+    instances: int
     rows: int
 
-    def mix(self, keep: Masks, start: int, stop: int) -> Any:
-        """For each mask in turn, background rows start..stop with the kept features from x."""
+    def mix(self, keep: Masks, which: Array, start: int, stop: int) -> Any:
+        """For each mask in turn, background rows start..stop with its instance's kept features."""
 
 
 def mixer_for(x: Any, background: Any) -> Mixer:
@@ -42,18 +44,10 @@ def _as_array(data: Any, name: str) -> Array:
     return np.array(data, dtype=object) if array.dtype.kind in "US" else array
 
 
-def _one_row(x: Any) -> Array:
-    row = _as_array(x, "x")
-    if row.ndim not in (1, 2) or (row.ndim == 2 and len(row) != 1):
-        raise ValueError(f"x must be one row, but it has shape {row.shape}")
-    return row.ravel()
-
-
-def _some_rows(background: Any, width: int) -> Array:
-    rows = np.atleast_2d(_as_array(background, "background"))
+def _some_rows(data: Any, name: str) -> Array:
+    rows = np.atleast_2d(_as_array(data, name))
     if rows.ndim != 2 or rows.size == 0:
-        raise ValueError(f"background must be one or more rows, but it has shape {rows.shape}")
-    _require_width(width, rows.shape[1])
+        raise ValueError(f"{name} must be one or more rows, but it has shape {rows.shape}")
     return rows
 
 
@@ -66,20 +60,26 @@ class ArrayMixer:
     """Mixes numpy rows, in a dtype that holds both sides."""
 
     def __init__(self, x: Any, background: Any) -> None:
-        row = _one_row(x)
-        rows = _some_rows(background, len(row))
-        dtype = np.result_type(row, rows)
-        if rows.dtype.kind == "f" and row.dtype.kind in "biuf":
+        own, rows = _some_rows(x, "x"), _some_rows(background, "background")
+        _require_width(own.shape[1], rows.shape[1])
+        dtype = np.result_type(own, rows)
+        if rows.dtype.kind == "f" and own.dtype.kind in "biuf":
             with np.errstate(over="ignore"):
-                if np.array_equal(row.astype(rows.dtype), row, equal_nan=True):
+                if np.array_equal(own.astype(rows.dtype), own, equal_nan=True):
                     dtype = rows.dtype  # A float32 model keeps getting float32.
-        self._x, self._background = row.astype(dtype), rows.astype(dtype, copy=False)
-        self.features, self.rows = Roster(len(row), "feature"), len(rows)
+        self._x, self._background = (np.ascontiguousarray(a, dtype) for a in (own, rows))
+        self.features = Roster(own.shape[1], "feature")
+        self.instances, self.rows = len(own), len(rows)
 
-    def mix(self, keep: Masks, start: int, stop: int) -> Array:
-        """For each mask in turn, background rows start..stop with the kept features from x."""
-        mixed = np.where(keep[:, None, :], self._x, self._background[start:stop])
-        return mixed.reshape(-1, len(self._x))
+    def mix(self, keep: Masks, which: Array, start: int, stop: int) -> Array:
+        """For each mask in turn, background rows start..stop with its instance's kept features."""
+        rows = self._background[start:stop]
+        if rows.dtype in (np.float32, np.float64) and len(rows) > 1 and len(keep) >= 1024:
+            mixed = np.empty((len(keep), rows.size), rows.dtype)
+            mix_rows(np.ascontiguousarray(keep), which, self._x, rows.ravel(), mixed)
+        else:
+            mixed = np.where(keep[:, None, :], self._x[which, None, :], rows)
+        return mixed.reshape(-1, rows.shape[1])
 
 
 class FrameMixer:
@@ -88,42 +88,39 @@ class FrameMixer:
     def __init__(self, x: Any, background: Any) -> None:
         import pandas as pd
 
-        if isinstance(x, pd.DataFrame) and len(x) != 1:
-            raise ValueError(f"x must be one row, but it has {len(x)}")
-        if isinstance(background, pd.DataFrame) and background.empty:
-            raise ValueError(f"background must be one or more rows, not shape {background.shape}")
+        for name, data in (("x", x), ("background", background)):
+            if isinstance(data, pd.DataFrame) and data.empty:
+                raise ValueError(f"{name} must be one or more rows, but it has shape {data.shape}")
         instance, others = _columns(x), _columns(background)
-        if others is None:
-            assert instance is not None
-            table = _some_rows(background, len(instance))
+        if not others:
+            table = _some_rows(background, "background")
+            _require_width(len(instance), table.shape[1])
             others = {name: _inferred(table[:, j]) for j, name in enumerate(instance)}
-        if instance is None:
-            row = _one_row(x)
-            _require_width(len(row), len(others))
-            instance = {name: _inferred(row[j : j + 1]) for j, name in enumerate(others)}
-        for name in [*others, *instance]:
-            if name not in instance or name not in others:
-                side = "background" if name in instance else "x"
-                raise ValueError(f"feature {name!r} is missing from {side}")
+        if not instance:
+            table = _some_rows(x, "x")
+            _require_width(table.shape[1], len(others))
+            instance = {name: _inferred(table[:, j]) for j, name in enumerate(others)}
+        for feature in [*others, *instance]:
+            if feature not in instance or feature not in others:
+                side = "background" if feature in instance else "x"
+                raise ValueError(f"feature {feature!r} is missing from {side}")
         # A Series or an array has lost its columns' dtypes, so a real frame takes the lead.
         x_leads = isinstance(x, pd.DataFrame) and not isinstance(background, pd.DataFrame)
         lead, other = (instance, others) if x_leads else (others, instance)
         self.features = Roster(list(lead), "feature")
         self._names = (x if x_leads else background if hasattr(background, "axes") else x).axes[-1]
-        self._columns = []
-        for name in lead:
-            joined = _joined(lead[name], other[name])
-            # x goes last.
-            self._columns.append(joined.take(np.roll(np.arange(len(joined)), -1 if x_leads else 0)))
-        self.rows = len(self._columns[0]) - 1
+        self._columns = [_joined(lead[name], other[name]) for name in lead]
+        self.instances, self.rows = (len(next(iter(side.values()))) for side in (instance, others))
+        self._first_instance, self._first_row = (0, self.instances) if x_leads else (self.rows, 0)
 
-    def mix(self, keep: Masks, start: int, stop: int) -> Any:
-        """For each mask in turn, background rows start..stop with the kept features from x."""
+    def mix(self, keep: Masks, which: Array, start: int, stop: int) -> Any:
+        """For each mask in turn, background rows start..stop with its instance's kept features."""
         import pandas as pd
 
-        rows, columns = np.arange(start, stop), {}
+        own, rows = self._first_instance + which[:, None], self._first_row + np.arange(start, stop)
+        columns = {}
         for j, column in enumerate(self._columns):
-            taken = column.array.take(np.where(keep[:, j, None], self.rows, rows).ravel())
+            taken = column.array.take(np.where(keep[:, j, None], own, rows).ravel())
             columns[j] = pd.Series(taken, dtype=column.dtype, copy=False)
         frame = pd.DataFrame(columns, copy=False)
         frame.columns = self._names
@@ -136,8 +133,8 @@ def _inferred(values: Array) -> Any:
     return pd.Series(values).infer_objects()
 
 
-def _columns(data: Any) -> dict[Hashable, Any] | None:
-    """A Series for each feature, or None if the data has no names."""
+def _columns(data: Any) -> dict[Hashable, Any]:
+    """A Series for each feature, or nothing if the data has no names."""
     import pandas as pd
 
     if isinstance(data, pd.DataFrame):
@@ -149,13 +146,15 @@ def _columns(data: Any) -> dict[Hashable, Any] | None:
         return {
             n: _inferred(values[j : j + 1]) for j, n in enumerate(Roster(data.index, "feature"))
         }
-    return None
+    return {}
 
 
 def _joined(lead: Any, other: Any) -> Any:
     """Two columns end to end, in the dtype of the first unless the second would not fit."""
     import pandas as pd
 
+    if lead.dtype == other.dtype:
+        return pd.concat([lead, other], ignore_index=True)
     values = pd.Series([*lead.astype(object), *other.astype(object)], dtype=object)
     if isinstance(lead.dtype, pd.CategoricalDtype):
         unseen = [v for v in other.dropna().unique() if v not in lead.cat.categories]

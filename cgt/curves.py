@@ -6,17 +6,19 @@ from typing import Any, Literal
 import numpy as np
 
 from cgt.core.allocation import look_up, player_index
-from cgt.core.arguments import require_choice
+from cgt.core.arguments import require_choice, require_count
 from cgt.core.display import Tabular, show
-from cgt.core.enumeration import tabulate
 from cgt.core.extras import optional
 from cgt.core.game import Game, require_game
-from cgt.core.lattice import sweep
+from cgt.core.limits import MAX_TABULATED, require_at_most
 from cgt.core.marginals import marginal_sums
-from cgt.core.numbers import Array, as_parameters, keeps_type, scalar, to_exact, to_result
+from cgt.core.numbers import Array, keeps_type, scalar, to_result
 from cgt.core.players import Roster
 from cgt.core.progress import Progress
 from cgt.core.weighting import Banzhaf, Shapley, Weighting
+from cgt.estimators.crossing import RULE, first_crossings
+from cgt.estimators.estimate import critical_values
+from cgt.games.threshold import Cover
 from cgt.solutions.semivalues import shares
 
 _NAMES = {
@@ -39,6 +41,12 @@ class PowerCurve(Tabular):
     name : str
     covered : numpy.ndarray of bool
         For each threshold, whether some coalition won only through one of its subsets.
+    rule : str or None
+        How winners were decided, if the monotone cover was needed or the curve is estimated.
+    stderr : numpy.ndarray
+        The standard errors, which are 0 unless the curve is estimated.
+    evaluations : int or None
+        What an estimate spent.
 
     Examples
     --------
@@ -48,10 +56,37 @@ class PowerCurve(Tabular):
     """
 
     def __init__(
-        self, name: str, roster: Roster, thresholds: list[Any], values: Array, covered: Array
+        self,
+        name: str,
+        roster: Roster,
+        thresholds: list[Any],
+        values: Array,
+        covered: Array | None = None,
+        orderings: int | None = None,
+        evaluations: int | None = None,
     ) -> None:
         self.name, self.players, self._roster = name, roster.labels, roster
-        self.thresholds, self.values, self.covered = tuple(map(scalar, thresholds)), values, covered
+        self.thresholds, self.values = tuple(map(scalar, thresholds)), values
+        self.covered = np.zeros(len(thresholds), dtype=bool) if covered is None else covered
+        self.evaluations, self._orderings = evaluations, orderings
+        count, self.stderr = int(self.covered.sum()), np.zeros(values.shape)
+        self.rule = (
+            f"monotone cover: needed at {count} of {len(self)} thresholds" if count else None
+        )
+        if orderings:
+            # One added pivot and one added miss keep the error above 0 for a share of 0 or 1.
+            smoothed = (values * orderings + 1) / (orderings + 2)
+            self.rule, self.stderr = RULE, np.sqrt(smoothed * (1 - smoothed) / orderings)
+
+    def interval(self, level: float = 0.95) -> tuple[Array, Array]:
+        """The lower and upper ends of each value's confidence interval, by Wilson's method."""
+        if not self._orderings:
+            return self.values, self.values
+        z, m = critical_values(np.array(np.inf), level), self._orderings
+        middle = self.values + z * z / (2 * m)
+        margin = z * np.sqrt(self.values * (1 - self.values) / m + (z / (2 * m)) ** 2)
+        low, high = ((middle + sign * margin) / (1 + z * z / m) for sign in (-1, 1))
+        return np.where(self.values == 0, 0, low), np.where(self.values == 1, 1, high)
 
     def __getitem__(self, player: Hashable) -> Array:
         return self.values[:, look_up(self._roster, player)]
@@ -69,8 +104,8 @@ class PowerCurve(Tabular):
         return pandas.DataFrame(self.values, index, player_index(self._roster), copy=True)
 
     def _title(self) -> str:
-        count = int(self.covered.sum())
-        return self.name + (f" (monotone cover used at {count} of {len(self)})" if count else "")
+        error = f", with standard errors up to {show(self.stderr.max(), 2)}" * bool(self._orderings)
+        return self.name + (f" ({self.rule})" if self.rule else "") + error
 
     def _header(self) -> list[str]:
         hidden = len(self.players) - _MOST_COLUMNS
@@ -88,6 +123,9 @@ def power_curve(
     thresholds: Iterable[Any],
     index: Literal["shapley_shubik", "banzhaf", "banzhaf_normalized"] = "shapley_shubik",
     exact: bool = False,
+    *,
+    budget: int | None = None,
+    rng: Any = None,
 ) -> PowerCurve:
     """A power index at many quotas of a voting game, or at many thresholds of any other game.
 
@@ -103,6 +141,11 @@ def power_curve(
     index : {"shapley_shubik", "banzhaf", "banzhaf_normalized"}
     exact : bool
         Return Fractions.
+    budget : int, optional
+        Where this many evaluations do not cover all coalitions, estimate the Shapley-Shubik
+        index from random orderings. The pivot is then whoever first lifts an ordering to the
+        threshold. That gives the same index in a monotone game, and otherwise a close relative.
+    rng : int or numpy.random.Generator, optional
 
     Returns
     -------
@@ -133,7 +176,18 @@ def power_curve(
     )
     relative = index == "banzhaf_normalized"
     values = game._quota_curve(levels, weighting, relative)
-    covered = np.zeros(len(levels), dtype=bool)
+    covered = None
+    if (
+        values is None
+        and budget is not None
+        and (game.n > MAX_TABULATED or require_count(budget, "budget") < 1 << game.n)
+    ):
+        if exact or index != "shapley_shubik":
+            raise ValueError("a budget estimates only index='shapley_shubik', and only in floats")
+        pivots, orderings, spent = first_crossings(game, levels, budget, rng)
+        return PowerCurve(
+            _NAMES[index], game._roster, levels, pivots / orderings, None, orderings, spent
+        )
     if values is None:
         values, covered = _score_curve(game, levels, weighting)
     values = to_result(values, values.dtype == object)
@@ -143,36 +197,14 @@ def power_curve(
 
 
 def _score_curve(game: Game, thresholds: list[Any], weighting: Weighting) -> tuple[Array, Array]:
-    levels = as_parameters(thresholds, lambda k: f"threshold number {k + 1}")
-    worths = tabulate(game._exact() if weighting.exact else game, "a power curve")
-    if keeps_type(worths):
-        weighting = weighting.exactly()
-        try:
-            worths = as_parameters(worths, lambda place: f"the worth of {game._roster.name(place)}")
-        except TypeError as error:
-            raise TypeError(f"a symbol cannot be compared with a threshold: {error}") from None
-    if worths.dtype != np.float64:
-        levels = to_exact(levels)
-    elif levels.dtype != np.float64:
-        levels = levels.astype(float)
-    # A worth of 0.1 + 0.7 reaches 0.8, although the floats say otherwise.
-    levels = levels - game._rounding_error(worths)
-    cover = worths.copy()
-    sweep(cover, np.maximum)
-    for given, level in zip(thresholds, levels, strict=True):
-        if not cover[0] < level <= cover[-1]:
-            raise ValueError(
-                f"threshold {given} must be above the empty coalition's worth, "
-                f"{show(cover[0], None)}, and at most the largest worth, {show(cover[-1], None)}"
-            )
-    rows, covered = [], np.zeros(len(levels), dtype=bool)
-    width = min(len(cover), 1 << 20)
-    with Progress(len(levels), "thresholds") as progress:
-        for k, level in enumerate(levels.tolist()):
-            level = -(-level // 1) if cover.dtype == np.int64 else level
-            wins = cover >= level
-            covered[k] = np.count_nonzero(wins) > np.count_nonzero(worths >= level)
-            blocks = (block.astype(np.int64) for block in wins.reshape(-1, width))
+    require_at_most(game.n, MAX_TABULATED, "an exact power curve", "pass budget= to estimate it")
+    cover = Cover(game._exact() if weighting.exact else game, "an exact power curve")
+    weighting = weighting.exactly() if keeps_type(cover.worths) else weighting
+    rows, covered = [], np.zeros(len(thresholds), dtype=bool)
+    with Progress(len(thresholds), "thresholds") as progress:
+        for k, bar in enumerate(cover.bars(thresholds)):
+            wins, covered[k] = cover.wins(bar)
+            blocks = (block.astype(np.int64) for block in wins.reshape(-1, min(len(wins), 1 << 20)))
             rows.append(weighting.average(marginal_sums(blocks, game.n)[0]))
             progress.advance()
     return np.array(rows), covered

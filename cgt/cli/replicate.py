@@ -1,0 +1,57 @@
+"""``cgt replicate``: rerun the experiments of the two papers."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from cgt.cli.output import notice
+from cgt.core.extras import optional
+
+
+def register(commands: Any) -> None:
+    """Add the command to the parser."""
+    parser = commands.add_parser(
+        "replicate",
+        help="rerun a paper's experiments",
+        description="Rerun a paper's experiments, and print its figures beside ours as Markdown.",
+    )
+    parser.add_argument("paper", choices=["ops", "shapley-shubik"])
+    parser.add_argument(
+        "--data",
+        type=Path,
+        metavar="FOLDER",
+        help="holds adult.csv, california_housing.csv and mnist.npz, which saves downloading",
+    )
+    parser.add_argument("--quick", action="store_true", help="small models and few repetitions")
+    parser.add_argument(
+        "--figure",
+        type=Path,
+        default=Path("shapley_shubik_adult.png"),
+        metavar="FILE",
+        help="where shapley-shubik saves its figure (default: %(default)s)",
+    )
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    """Print the report as it is computed."""
+    for library in ("matplotlib", "pandas", "sklearn", *["xgboost"] * (options.paper == "ops")):
+        optional(library, "replication")
+    from urllib.error import URLError
+
+    from cgt.replication import benchmarks, ops, shapley_shubik
+
+    setting = benchmarks.Setting(options.data, options.quick)
+    if options.paper == "ops":
+        sections = ops.replicate(setting)
+    else:
+        sections = shapley_shubik.replicate(setting, options.figure)
+    try:
+        for section in sections:
+            print(section, flush=True)
+    except URLError as error:
+        raise ValueError(
+            f"the download failed ({error.reason}): name a folder with --data"
+        ) from None
+    if options.paper != "ops":
+        notice(f"saved {options.figure}")

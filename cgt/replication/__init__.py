@@ -1,0 +1,1 @@
+"""Replications of the two papers that cgt implements, run by ``cgt replicate``."""
