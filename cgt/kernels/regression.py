@@ -13,8 +13,8 @@ def explained_variance(
     columns: NDArray[np.float64],
     target: NDArray[np.float64],
     negligible: float,
-) -> NDArray[np.float64]:
-    """The squared length of `target` projected on each coalition's columns.
+) -> tuple[NDArray[np.float64], float]:
+    """The squared length of `target` projected on each coalition's columns, and the least pivot.
 
     Player i owns the rows ``starts[i]:starts[i + 1]`` of `columns`. A mask reuses the basis of
     the players that it shares with the mask before it, so sorted masks are much quicker. A
@@ -23,6 +23,7 @@ def explained_variance(
     n, size = masks.shape[1], len(target)
     basis, results = np.zeros((size + 1, size)), np.zeros(len(masks))
     ranks, totals = np.zeros(n + 1, np.int64), np.zeros(n + 1)
+    shortest = 1.0
     for k in range(len(masks)):
         shared = 0
         while k > 0 and shared < n and masks[k, shared] == masks[k - 1, shared]:
@@ -37,8 +38,9 @@ def explained_variance(
                 length = np.sqrt(new @ new)
                 if length > negligible and rank < size:
                     new /= length
+                    shortest = min(shortest, length)
                     total += (new @ target) ** 2
                     rank += 1
             ranks[i + 1], totals[i + 1] = rank, total
         results[k] = totals[n]
-    return results
+    return results, shortest

@@ -76,21 +76,17 @@ class RegressionGame(Game):
         masks = masks[:, self._order]
         order, worths = np.lexsort(np.packbits(masks, axis=1).T[::-1]), np.empty(len(masks))
         kernel = explained_variance.for_work(20 * len(masks) * len(self._columns))
-        worths[order] = kernel(
+        worths[order], shortest = kernel(
             masks[order], self._starts, self._columns, self._target, self._negligible
         )
+        # Nearly collinear columns magnify rounding.
+        epsilon = (len(self._target) + 1 / shortest) * float(np.finfo(np.float64).eps)
+        self._coarsest_epsilon = max(self._coarsest_epsilon, epsilon)
         return np.minimum(worths, 1)
 
     @property
     def _batch_size(self) -> int:
         return min(super()._batch_size, 1 << max(38 - (len(self._target) ** 3).bit_length(), 0))
-
-    @property
-    def _precision(self) -> float:
-        # Nearly collinear columns magnify rounding.
-        pivots = np.abs(np.diagonal(self._columns))
-        growth = 1 / pivots[pivots > self._negligible].min(initial=1)
-        return float((len(self._target) + growth) * np.finfo(np.float64).eps)
 
     @property
     def _properties(self) -> frozenset[str]:
