@@ -13,7 +13,7 @@ _HOMES = {
     "core.limits": ["TooLargeError"],
     "curves": ["PowerCurve", "power_curve"],
     "estimators.estimate": ["Estimate"],
-    "estimators.shapley": ["estimate_shapley"],
+    "estimators.shapley": ["estimate_banzhaf", "estimate_shapley"],
     "experiments": ["Comparison", "compare_estimators"],
     "explanations": ["Explanation", "explain"],
     "files.tables": ["read_table"],
@@ -53,17 +53,20 @@ _HOMES = {
     "solutions.semivalues": ["banzhaf", "semivalue", "shapley"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
-_SUBPACKAGES = ["games", "theory"]
+_SUBPACKAGES = ["games", "theory", "surrogates"]
 
 if TYPE_CHECKING:
-    from cgt import games as games, theory as theory
+    from cgt import games as games, surrogates as surrogates, theory as theory
     from cgt.core.allocation import Allocation as Allocation
     from cgt.core.check import Check as Check, Report as Report, Witness as Witness
     from cgt.core.game import Game as Game
     from cgt.core.limits import TooLargeError as TooLargeError
     from cgt.curves import PowerCurve as PowerCurve, power_curve as power_curve
     from cgt.estimators.estimate import Estimate as Estimate
-    from cgt.estimators.shapley import estimate_shapley as estimate_shapley
+    from cgt.estimators.shapley import (
+        estimate_banzhaf as estimate_banzhaf,
+        estimate_shapley as estimate_shapley,
+    )
     from cgt.experiments import Comparison as Comparison, compare_estimators as compare_estimators
     from cgt.explanations import Explanation as Explanation, explain as explain
     from cgt.files.tables import read_table as read_table

@@ -18,12 +18,15 @@ from cgt.core.players import Groups, Roster
 from cgt.core.progress import Progress
 from cgt.core.weighting import Shapley
 from cgt.estimators.estimate import Estimate, Snapshot, critical_values
+from cgt.estimators.methods import choose
 from cgt.estimators.shapley import estimate_shapley
 from cgt.games.models.masker import Masker
 
 # Without a budget, a row is enumerated if that takes no more than this.
 AFFORDABLE_PLAYERS = 16
 AFFORDABLE_PREDICTIONS = 2**21
+# Learning takes about a second for each row and output.
+MOST_ROWS_TO_LEARN = 50
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -212,7 +215,8 @@ def explain(
     output : int, label, list or "all", optional
         Which outputs to explain, if there are several. A list or "all" adds an axis.
     method : str
-        As for `estimate_shapley`.
+        As for `estimate_shapley`. "learned" takes about a second a row, so "auto" picks
+        "linear" in its place for more than 50 rows, counting each output as a row.
 
     Returns
     -------
@@ -238,6 +242,8 @@ def explain(
         values, method, spent = _enumerated(masker, len(baseline)), "exact", rows << n
     else:
         spent, asked = 0, method
+        if method == "auto" and rows * len(baseline) > MOST_ROWS_TO_LEARN:
+            asked = "linear" if choose(n, budget) == "learned" else method
         with Progress(rows, "rows") as progress:
             for row, seed in enumerate(generator.integers(2**63, size=rows)):
                 for k in range(len(baseline)):

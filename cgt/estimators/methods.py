@@ -1,6 +1,6 @@
 """Each method's least budget, its options, and how to run it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +10,17 @@ from cgt.core.limits import MAX_ENUMERATED, TooLargeError
 from cgt.estimators import kernel, monte_carlo, permutation
 from cgt.estimators.control import LEAST_PILOT, control_variate
 from cgt.estimators.estimate import Snapshot
+from cgt.estimators.learned import estimator as learned
+from cgt.estimators.learned.target import target_for
 from cgt.estimators.run import Run
 from cgt.estimators.stratified import stratified
 from cgt.games.function import FunctionGame
-from cgt.solutions.semivalues import shapley
+from cgt.solutions.semivalues import solve
+from cgt.surrogates import conjunctions, gaussian_process, network, single_index
+from cgt.surrogates.interface import Surrogate
 
 MAX_STRATA = 20_000_000
+MOST_PLAYERS_TO_LEARN = 300
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,7 @@ class Options:
     pilot: float | None = None
     surrogate: Any = None
     coefficient: float | None = None
+    surrogates: Any = None
 
     @property
     def pilot_share(self) -> float:
@@ -86,8 +92,33 @@ def _stratified_method(paired: bool, default: str, controlled: bool = False) -> 
     return Method(run, least, takes, overhead=0)
 
 
+def _named_surrogates(given: Any) -> dict[str, Surrogate]:
+    if given is None:
+        given = [conjunctions, gaussian_process, single_index, network]
+    if not isinstance(given, Iterable) or not all(map(callable, listed := list(given))):
+        raise TypeError("surrogates must be a list of functions, such as cgt.surrogates.network")
+    names = [getattr(surrogate, "__name__", type(surrogate).__name__) for surrogate in listed]
+    unique = len({*names, "linear"}) > len(names)
+    return {name if unique else f"{name} {k}": listed[k] for k, name in enumerate(names)}
+
+
+def _cross_fitted_method(learns: bool) -> Method:
+    def least(n: int, players: int, options: Options) -> int:
+        if n > learned.MAX_PLAYERS:
+            raise TooLargeError(
+                f"this method takes at most {learned.MAX_PLAYERS:,} players, not {n:,}"
+            )
+        return learned.least_budget(n)
+
+    def run(run: Run, options: Options) -> None:
+        surrogates = _named_surrogates(options.surrogates) if learns else {}
+        learned.cross_fitted(run, target_for(run.weighting, run.n), surrogates)
+
+    return Method(run, least, ("surrogates",) * learns)
+
+
 def _enumerate(run: Run, _: Options) -> None:
-    result = shapley(FunctionGame(run.evaluate, run.n, vectorized=True))
+    result = solve(FunctionGame(run.evaluate, run.n, vectorized=True), run.weighting(run.n, False))
     zeros, run.baseline = np.zeros(len(run.players)), result.baseline
     run.snapshots.append(
         Snapshot(run.evaluate.spent, result.values[run.players], zeros, zeros + np.inf)
@@ -116,13 +147,17 @@ METHODS = {
         lambda run, _: permutation.permutation_walk(run),
         lambda n, *_: 2 + 2 * (n - 1) * permutation.LEAST_PAIRS,
     ),
+    "linear": _cross_fitted_method(learns=False),
+    "learned": _cross_fitted_method(learns=True),
     "kernel": Method(lambda run, _: kernel.kernel_shap(run), _kernel_least),
 }
 EXACT = Method(_enumerate, lambda n, *_: 1 << n)
 
 
-def choose(n: int, budget: int, to_precision: bool) -> str:
+def choose(n: int, budget: int, to_precision: bool = False) -> str:
     """The method that "auto" stands for."""
-    if n <= MAX_ENUMERATED and budget >= 1 << n and (n <= 12 or not to_precision):
+    if n <= 3 or (n <= MAX_ENUMERATED and budget >= 1 << n and (n <= 12 or not to_precision)):
         return "exact"
-    return "exact" if n <= 3 else "permutation"
+    if n > learned.MAX_PLAYERS:
+        return "permutation"
+    return "learned" if n <= MOST_PLAYERS_TO_LEARN else "linear"

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from cgt.core.numbers import Array, Masks
+from cgt.core.weighting import Weighting
 from cgt.estimators.estimate import RankDiagnostics, Snapshot, critical_values
 from cgt.estimators.evaluator import Evaluator
 from cgt.estimators.moments import Moments
@@ -29,6 +30,7 @@ class Run:
     players: Array
     precision: float | None
     level: float
+    weighting: type[Weighting]
     baseline: float = np.nan
     snapshots: list[Snapshot] = field(default_factory=list)
     ranks: RankDiagnostics | None = None
@@ -88,27 +90,35 @@ class Run:
             if self.finished:
                 return
 
+    def guard_flat(
+        self, stderr: Array, dof: Array, weight: Array | float, step: float
+    ) -> tuple[Array, Array]:
+        """Give a sample with no variation the error of an unseen event of size `step`.
+
+        `weight` is the share of one sample in the estimate.
+        """
+        noise, span = self.evaluate.rounding, self.evaluate.highest - self.evaluate.lowest
+        size = next(x for x in (step, span, 1 + 2 * noise) if x > noise)
+        flat = stderr <= noise * np.sqrt(weight)
+        self._idle = flat & (np.asarray(weight) <= 1 / _SAMPLES_TO_GIVE_UP)
+        return np.maximum(flat * _UNSEEN * size * weight, stderr), np.where(flat, np.inf, dof)
+
     def guard(
         self, stderr: Array, dof: Array, weight: Array | float, step: float
     ) -> tuple[Array, Array]:
-        """Give a sample that has seen no rare event the error that one could cause.
-
-        `weight` is the share of one sample in the estimate. A sample with no variation at all
-        allows for an event of size `step`, the range of the marginal contributions seen.
-        """
-        weight = np.broadcast_to(weight, stderr.shape)
-        noise, span = self.evaluate.rounding, self.evaluate.highest - self.evaluate.lowest
-        flat = stderr <= noise * np.sqrt(weight)
-        jump = np.where(flat, next(x for x in (step, span, 1 + 2 * noise) if x > noise), 0) * weight
+        """As `guard_flat`, for players with samples of their own, who learn from each other's."""
+        stderr, dof = self.guard_flat(stderr, dof, weight, step)
+        varies = np.isfinite(dof)
         # Where several players owe their variance to a few jumps, others may have missed theirs.
-        rare = ~flat & (dof <= _RARE_DOF) & (3 * dof * weight < 1)
+        rare = varies & (dof <= _RARE_DOF) & (3 * np.minimum(dof, _RARE_DOF) * weight < 1)
+        missed = np.zeros(len(dof), dtype=bool)
         if np.count_nonzero(rare) >= max(2, len(stderr) / 10):
-            typical = np.median(stderr[rare] / np.sqrt(np.maximum(dof[rare] / 2, 1)))
-            jump = np.where(~flat & (stderr < typical / 2), typical, jump)
-        if not flat.all():  # A sample that missed the tail looks tame, so doubt is shared.
-            dof = np.minimum(dof, 1 / np.mean(1 / dof[~flat]))
-        self._idle = flat & (weight <= 1 / _SAMPLES_TO_GIVE_UP)
-        return np.maximum(_UNSEEN * jump, stderr), np.where(jump > 0, np.inf, dof)
+            jump = np.median(stderr[rare] / np.sqrt(np.maximum(dof[rare] / 2, 1)))
+            missed = varies & (stderr < jump / 2)
+            stderr = np.where(missed, _UNSEEN * jump, stderr)
+        if varies.any():  # A sample that missed the tail looks tame, so doubt is shared.
+            dof = np.where(varies, np.minimum(dof, 1 / np.mean(1 / dof[varies])), dof)
+        return stderr, np.where(missed, np.inf, dof)
 
 
 class RankRecorder:

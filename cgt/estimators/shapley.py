@@ -1,4 +1,4 @@
-"""Estimate the Shapley value from a limited number of evaluations."""
+"""Estimate the Shapley or Banzhaf value from a limited number of evaluations."""
 
 import math
 import warnings
@@ -12,6 +12,7 @@ from cgt.core.arguments import require_choice, require_count, require_level
 from cgt.core.game import Game, require_game
 from cgt.core.players import Roster
 from cgt.core.progress import Progress
+from cgt.core.weighting import Banzhaf, Shapley, Weighting
 from cgt.estimators.estimate import Estimate
 from cgt.estimators.evaluator import Evaluator
 from cgt.estimators.methods import EXACT, METHODS, Options, choose
@@ -54,6 +55,7 @@ def estimate_shapley(
     pilot: float | None = None,
     surrogate: Any = None,
     coefficient: float | None = None,
+    surrogates: Any = None,
     cache: int = 0,
 ) -> Estimate:
     """Estimate the Shapley value, with standard errors, using nothing but evaluations.
@@ -64,7 +66,9 @@ def estimate_shapley(
     budget : int, optional
         The most coalitions to evaluate, for all players together and pilots included.
     method : str
-        "auto" enumerates if the budget covers all coalitions, and otherwise walks permutations.
+        "learned" is the most accurate, and takes a second or so of its own. "linear" is its
+        cheap form. "auto" enumerates if the budget covers all coalitions. Otherwise it is
+        "learned" up to 300 players, "linear" up to 2,500, and "permutation" past that.
         The OPS paper's methods are "mc" (naive), "ps" (stratified by rank), "neyman" (with a
         pilot that sets the allocation), "ops" (with complementary pairs) and "ops-cv" (with a
         control variate too). The baselines are "permutation" (the antithetic walk) and "kernel"
@@ -90,6 +94,8 @@ def estimate_shapley(
     coefficient : float, optional
         For "ops-cv": the surrogate's weight. By default the pilot sets it, to 0 if the
         surrogate does not help.
+    surrogates : list of callable, optional
+        For "learned": the models that it tries, in place of those in `cgt.surrogates`.
     cache : int
         Remember the worths of up to this many coalitions. The answer stays the same.
 
@@ -110,28 +116,89 @@ def estimate_shapley(
     >>> bool(abs(estimate[0] - cgt.shapley(game)[0]) < 0.1)
     True
     """
-    require_game(game)
     require_choice(method, "method", ["auto", *METHODS])
+    options = Options(allocation, pilot, surrogate, coefficient, surrogates)
+    return _estimate(
+        Shapley, game, budget, method, rng, samples, precision, level, players, options, cache
+    )
+
+
+def estimate_banzhaf(
+    game: Game,
+    budget: int | None = None,
+    method: str = "auto",
+    rng: Any = None,
+    *,
+    precision: float | None = None,
+    level: float = 0.95,
+    players: Iterable[Hashable] | None = None,
+    surrogates: Any = None,
+    cache: int = 0,
+) -> Estimate:
+    """Estimate the raw Banzhaf value, without bias and with standard errors.
+
+    Parameters
+    ----------
+    game : Game
+    budget : int, optional
+    method : {"auto", "learned", "linear"}
+    rng, precision, level, players, surrogates, cache
+        As for `estimate_shapley`.
+
+    Returns
+    -------
+    Estimate
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game = cgt.games.random_coverage(40, rng=0)
+    >>> estimate = cgt.estimate_banzhaf(game, 4000, "linear", rng=0)
+    >>> bool(abs(estimate[0] - cgt.banzhaf(game)[0]) < 3 * estimate.stderr[0])
+    True
+    """
+    require_choice(method, "method", ["auto", "learned", "linear"])
+    options = Options(surrogates=surrogates)
+    return _estimate(
+        Banzhaf, game, budget, method, rng, None, precision, level, players, options, cache
+    )
+
+
+def _estimate(
+    weighting: type[Weighting],
+    game: Game,
+    budget: int | None,
+    method: str,
+    rng: Any,
+    samples: int | None,
+    precision: float | None,
+    level: float,
+    players: Iterable[Hashable] | None,
+    options: Options,
+    cache: int,
+) -> Estimate:
+    require_game(game)
     require_level(level)
     _require_between(precision, "precision", 0, math.inf)
-    _require_between(pilot, "pilot", 0, 1)
-    _require_between(coefficient, "coefficient", -math.inf, math.inf)
+    _require_between(options.pilot, "pilot", 0, 1)
+    _require_between(options.coefficient, "coefficient", -math.inf, math.inf)
     positions = range(game.n) if players is None else game._roster.ordered(players)
     roster = game._roster if players is None else Roster([game.players[i] for i in positions])
     ceiling = _budget(budget, samples, precision, method, len(roster))
 
-    options = Options(allocation, pilot, surrogate, coefficient)
     takes = METHODS[method].takes if method in METHODS else ()
     for name, value in vars(options).items():
         if value is not None and name not in takes:
             raise ValueError(f"method {method!r} takes no {name}")
     if (
-        pilot is not None
+        options.pilot is not None
         and method in ("ps", "ops")
-        and not (isinstance(allocation, str) and allocation == "neyman")
+        and not (isinstance(options.allocation, str) and options.allocation == "neyman")
     ):
         raise ValueError(f"method {method!r} has a pilot only with allocation='neyman'")
     chosen = choose(game.n, ceiling, precision is not None) if method == "auto" else method
+    if weighting is Banzhaf and chosen == "permutation":
+        chosen = "linear"  # The walk has no Banzhaf form, and this one names its limit.
     chosen = "exact" if game.n == 1 else chosen
     game = game if chosen == "exact" else game._for_sampling()
     entry = METHODS.get(chosen, EXACT)
@@ -144,14 +211,24 @@ def estimate_shapley(
 
     with Progress(1 << game.n if chosen == "exact" else ceiling, "evaluations") as progress:
         evaluator = Evaluator(game, ceiling, require_count(cache, "cache", 0), progress)
-        run = Run(evaluator, np.random.default_rng(rng), np.array(positions), precision, level)
+        run = Run(
+            evaluator, np.random.default_rng(rng), np.array(positions), precision, level, weighting
+        )
         entry.run(run, options)
     converged = None if precision is None else run.converged
     if converged is False:
         why = "; the players who miss it showed no variation at all" * run.finished
         message = f"{evaluator.spent:,} evaluations did not reach a precision of {precision}{why}"
-        warnings.warn(message, stacklevel=2)
+        warnings.warn(message, stacklevel=3)
     return Estimate(
-        "Shapley value", roster, run.baseline + float(evaluator.origin or 0), chosen, run.snapshots,
-        run.ranks, run.details, evaluator.cached, converged, game._rule_note,
-    )  # fmt: skip
+        f"{weighting.__name__} value",
+        roster,
+        run.baseline + float(evaluator.origin or 0),
+        chosen,
+        run.snapshots,
+        run.ranks,
+        run.details,
+        evaluator.cached,
+        converged,
+        game._rule_note,
+    )

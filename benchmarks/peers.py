@@ -1,0 +1,46 @@
+"""Published estimators at their best settings, each as f(n, value, budget, seed)."""
+
+import warnings
+from functools import partial
+
+import numpy as np
+
+
+def _shapiq(name, options, n, value, budget, seed):
+    from shapiq import approximator
+
+    with warnings.catch_warnings(action="ignore"):
+        estimator = getattr(approximator, name)(n, random_state=seed, **options)
+        result = estimator.approximate(budget, lambda masks: value(np.asarray(masks, dtype=bool)))
+    return np.array([result[(i,)] for i in range(n)])
+
+
+def _shap_kernel(n, value, budget, seed):
+    import shap
+
+    np.random.seed(seed)  # noqa: NPY002 (the peer has no other seed)
+    explainer = shap.KernelExplainer(lambda rows: value(rows > 0.5), np.zeros((1, n)))
+    return explainer.shap_values(np.ones(n), nsamples=budget - 2, l1_reg=0, silent=True)
+
+
+def _shap_permutation(n, value, budget, seed):
+    import shap
+
+    masker = shap.maskers.Independent(np.zeros((1, n)))
+    explainer = shap.explainers.Permutation(lambda rows: value(rows > 0.5), masker, seed=seed)
+    return explainer(np.ones((1, n)), max_evals=budget, silent=True).values[0]
+
+
+PEERS = {
+    "OddSHAP": partial(_shapiq, "OddSHAP", {}),
+    "RegressionMSR": partial(_shapiq, "RegressionMSR", {"index": "SV"}),
+    "RegressionMSR, 5 folds": partial(_shapiq, "RegressionMSR", {"index": "SV", "k_folds": 5}),
+    "ProxySHAP": partial(_shapiq, "ProxySHAP", {"index": "SV", "max_order": 1}),
+    "LeverageSHAP": partial(_shapiq, "LeverageSHAP", {}),
+    "KernelSHAP": partial(_shapiq, "KernelSHAP", {"pairing_trick": True}),
+    "SVARM": partial(_shapiq, "SVARM", {}),
+    "shap Kernel": _shap_kernel,
+    "shap Permutation": _shap_permutation,
+}
+# It picks its coalitions adaptively and takes far longer, so it is reported apart.
+SHAPLEIG = partial(_shapiq, "ShaplEIG", {})

@@ -1,0 +1,1 @@
+"""The default estimator: paired sampling by size, with cross-fitted control variates."""

@@ -1,0 +1,208 @@
+"""Cross-fitted control variates: an unbiased estimate from one sample that also trains them.
+
+Take a random row j of a stratum of N pairs, of which m were drawn, and a fit g that did not use
+j. The stratum's mean of w * d is that of w * g, which is known, plus that of w * (d - g). The
+other m - 1 rows give their part of the latter exactly, and row j is a uniform draw from the
+remaining N - m + 1. So each row gives an unbiased estimate, and their mean is one too.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cgt.core.numbers import Array, Masks
+from cgt.estimators.learned.features import Along, Block, ByPlayer, BySize, Products
+from cgt.estimators.learned.pairs import Pairs
+from cgt.estimators.learned.ridge import Fit, fit_ridge
+from cgt.estimators.learned.target import Target
+from cgt.surrogates.interface import ProductTerms, Surrogate, Training
+
+_MOST_LINEAR_FEATURES = 500
+_POOLING, _CORRELATION = 0.2, 0.3
+
+
+@dataclass(frozen=True)
+class Model:
+    """A surrogate's features beside the linear ones, fitted for one fold."""
+
+    name: str
+    blocks: list[Block]
+    fit: Fit
+    features: Array
+
+    def moments(self, coefficients: Array, target: Target) -> Array:
+        """The target's value of the model with these coefficients for each stratum."""
+        parts = np.split(coefficients, np.cumsum([len(block.groups) for block in self.blocks])[:-1])
+        return np.sum(
+            [b.moments(part, target) for b, part in zip(self.blocks, parts, strict=True)], axis=0
+        )
+
+    def predict(self, masks: Masks, strata: Array) -> Array:
+        """The differences of new pairs, by the fit on all rows."""
+        return (
+            np.hstack([block.values(masks, strata) for block in self.blocks])
+            @ self.fit.coefficients
+        )
+
+
+def _mixing_weights(misses: Array) -> Array:
+    """Each model's weight for each held-out row, from the fold's other rows alone.
+
+    Small losses give a first guess, which moves towards the blend that misses least.
+    """
+    products, evidence = misses[:, None] * misses, np.sqrt(misses.shape[1])
+    products = products.sum(axis=2, keepdims=True) - products
+    losses = np.maximum(np.einsum("aaj->aj", products), 1e-300)
+    guess = (losses.min(axis=0) / losses) ** np.clip(evidence / 2, 2, 6)
+    weights = guess = guess / guess.sum(axis=0)
+    for _ in range(30 * (len(misses) > 1)):
+        slopes = np.einsum("abj,bj->aj", products, weights)
+        slopes /= np.maximum((slopes * weights).sum(axis=0), 1e-200)
+        better = guess * np.exp(np.clip(evidence * (1 - slopes), -30, 30))
+        weights = 0.85 * weights + 0.15 * better / better.sum(axis=0)
+    weights[weights < 0.03 * weights.max(axis=0)] = 0  # A model with no weight needs no moments.
+    return weights / weights.sum(axis=0)
+
+
+class CrossFit:
+    """The estimate and its variance, in units in which the worths have a spread of 1."""
+
+    def __init__(
+        self, pairs: Pairs, target: Target, noise: Array, fixed: int, generator: np.random.Generator
+    ) -> None:
+        self._pairs, self._target, self._generator = pairs, target, generator
+        strata, self._noise = pairs.strata, noise[pairs.strata]
+        # Only rows that are never held out may set the scale, or it would leak into their fits.
+        known = pairs.worths[:, :fixed]
+        centre = known.mean()
+        self.unit = float(np.abs(known - centre).max()) or 1.0
+        self._worths = (pairs.worths - centre) / self.unit
+        self._differences = pairs.differences / self.unit
+        self._weights = target.weights(pairs.masks, strata)
+        self._unseen = 1 - pairs.counts / pairs.populations
+        random = np.flatnonzero((self._unseen[strata] > 0) & (np.arange(len(strata)) >= fixed))
+        self._random = random[np.argsort(strata[random], kind="stable")]
+        self._tested = np.maximum(np.bincount(strata[random], minlength=len(pairs.counts)), 1)
+        self._residuals, self._leverages = np.zeros((2, len(strata)))
+        self.values = self._seen_part(self._differences)
+        self.mixture: list[tuple[Model, float]] = []
+        self.shares: dict[str, float] = {}
+
+    def _seen_part(self, differences: Array) -> Array:
+        return (differences / self._pairs.populations[self._pairs.strata]) @ self._weights
+
+    @cached_property
+    def _variance_factors(self) -> Array:
+        """What a row's squared residual and weight add to the variance."""
+        left = np.maximum(self._pairs.populations - self._pairs.counts, 1)
+        return (self._unseen**2 * (1 / self._tested + 1 / left) / self._tested)[self._pairs.strata]
+
+    def _training(self, rows: Array) -> Training:
+        masks, worths, noise = self._pairs.masks[rows], self._worths[:, rows], self._noise[rows]
+        worths = (worths - worths.mean()) / (worths.std() or 1)
+        n, strata = self._pairs.n, self._pairs.strata[rows]
+        design = (
+            np.c_[masks - (strata[:, None] + 1) / n, BySize(n).values(masks, strata)]
+            / np.sqrt(noise)[:, None]
+        )
+        gram = design.T @ design
+        gram[np.diag_indices_from(gram)] += 1e-3 * gram.diagonal()[:n].mean()
+        slopes = np.linalg.solve(gram, (worths[0] - worths[1]) / np.sqrt(noise) @ design)
+        gain = -(worths[0] - worths[1])[strata == 0].mean()
+        return Training(masks, worths, noise, slopes[:n] / 2 + gain / n)
+
+    def _model(self, name: str, blocks: list[Block], held_out: Array) -> Model:
+        pairs, scale = self._pairs, np.sqrt(self._noise)
+        features = np.hstack([block.values(pairs.masks, pairs.strata) for block in blocks])
+        starts = np.cumsum([0, *(block.groups.max(initial=-1) + 1 for block in blocks)])
+        groups = np.concatenate(
+            [b.groups + start for b, start in zip(blocks, starts, strict=False)]
+        )
+        fit = fit_ridge(features / scale[:, None], self._differences / scale, groups, held_out)
+        return Model(name, blocks, fit, features)
+
+    def _additive(self, rows: Array) -> list[Block] | None:
+        """The model that the singletons imply, if it leaves nothing in these rows to learn."""
+        n, masks = self._pairs.n, self._pairs.masks
+        effects = self._differences[:n] @ masks[:n]
+        implied = masks[rows] @ effects - self._pairs.strata[rows] * effects.sum() / (n - 2)
+        if np.abs(implied - self._differences[rows]).max() > 1e-9:
+            return None
+        return [BySize(n, 0), Along(effects, slice(1))]
+
+    def _models(self, held_out: Array, surrogates: Mapping[str, Surrogate]) -> list[Model]:
+        n, rows = self._pairs.n, np.delete(np.arange(len(self._noise)), held_out)
+        if additive := self._additive(rows):
+            return [self._model("linear", additive, held_out)]
+        training = self._training(rows)
+
+        def linear(waves: int) -> list[Block]:
+            own = ByPlayer(min(waves, _MOST_LINEAR_FEATURES // n), training.effects)
+            return [BySize(n), own, Along(training.effects, slice(1, None))]
+
+        models = [self._model("linear", linear(3 if len(rows) < 10 * n else 5), held_out)]
+        for name, surrogate in surrogates.items():
+            terms = surrogate(training, self._generator.spawn(1)[0])
+            if terms is None:
+                continue
+            if not isinstance(terms, ProductTerms) or terms.inside.shape[1] != n:
+                raise TypeError(
+                    f"surrogate {name!r} must return None, or ProductTerms on {n} players"
+                )
+            models.append(
+                self._model(name, [*linear(2 if n < 80 else 1), Products(terms)], held_out)
+            )
+        return models
+
+    def run(self, surrogates: Mapping[str, Surrogate], folds: int) -> None:
+        """Add each fold's part to `values`."""
+        for first in range(min(folds, len(self._random))):
+            rows = self._random[first::folds]
+            strata, scale = self._pairs.strata[rows], np.sqrt(self._noise[rows])
+            models = self._models(rows, surrogates)
+            stakes = (
+                self._variance_factors[rows] * (self._weights[rows] ** 2).sum(axis=1) * scale**2
+            )
+            mixing = _mixing_weights(np.array([m.fit.blind for m in models]) * np.sqrt(stakes))
+            # Row j's share in the mean of its stratum.
+            averaging = (strata[:, None] == np.arange(len(self._tested))) / self._tested
+            for model, weights in zip(models, mixing, strict=True):
+                self.shares[model.name] = self.shares.get(model.name, 0) + float(
+                    weights.sum()
+                ) / len(self._random)
+                if weights.any():
+                    fit, shares = model.fit, averaging * weights[:, None]
+                    coefficients = (
+                        np.outer(fit.coefficients, shares.sum(axis=0)) - fit.downdates @ shares
+                    )
+                    fitted = np.einsum(
+                        "ij,ji->i", model.features, coefficients[:, self._pairs.strata]
+                    )
+                    self.values += model.moments(coefficients, self._target) - self._seen_part(
+                        fitted
+                    )
+                    self._residuals[rows] += weights * fit.residuals * scale
+                    self._leverages[rows] += weights * fit.leverages
+            self.mixture = [(m, w) for m, w in zip(models, mixing.mean(axis=1), strict=True) if w]
+        self.values += (
+            self._residuals * (self._unseen / self._tested)[self._pairs.strata]
+        ) @ self._weights
+
+    def variance_terms(self) -> Array:
+        """Each random row's part in each player's variance."""
+        rows = self._random
+        squares = self._weights[rows] ** 2
+        # A player is in few of the small coalitions, so it borrows from the others' residuals.
+        squares = (1 - _POOLING) * squares + _POOLING * squares.mean(axis=1, keepdims=True)
+        # Rows train each other's fits, which correlates their errors as leverage grows.
+        growth = 1 + _CORRELATION * self._leverages[rows]
+        return (self._residuals[rows] ** 2 * self._variance_factors[rows] * growth)[
+            :, None
+        ] * squares
+
+    @property
+    def random_rows(self) -> int:
+        """How many pairs were held out in turn."""
+        return len(self._random)

@@ -1,0 +1,54 @@
+"""A symmetric semivalue as a sum over coalition sizes of means of v(S) - v(N - S).
+
+With x the membership vector, the value is ``constant * (v(N) - v(empty))`` plus, for each size
+s up to n/2, the mean over that size of ``scale[s] * (x - centre[s]) * (v(S) - v(N - S))``.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cgt.core.numbers import Array, Masks
+from cgt.core.weighting import Banzhaf, binomials
+
+
+@dataclass(frozen=True)
+class Target:
+    """`scales` and `centres` cover the sizes 0..n. A stratum is a size with its complement."""
+
+    n: int
+    constant: float
+    scales: Array
+    centres: Array
+
+    @property
+    def sizes(self) -> Array:
+        """The smaller size of each stratum."""
+        return np.arange(1, self.n // 2 + 1)
+
+    @property
+    def stratum_scales(self) -> Array:
+        """The scale of each stratum. The middle size is its own complement, and counts half."""
+        return self.scales[self.sizes] / (1 + (2 * self.sizes == self.n))
+
+    @property
+    def spreads(self) -> Array:
+        """The root mean square of a weight in each stratum."""
+        share = self.sizes / self.n
+        return self.stratum_scales * np.sqrt(
+            share * (1 - share) + (share - self.centres[self.sizes]) ** 2
+        )
+
+    def weights(self, masks: Masks, strata: Array) -> Array:
+        """What each pair's difference is multiplied by, for each player."""
+        return self.stratum_scales[strata, None] * (masks - self.centres[strata + 1, None])
+
+
+def target_for(kind: type, n: int) -> Target:
+    """The Shapley value, or the Banzhaf value."""
+    sizes, scales = np.arange(n + 1), np.zeros(n + 1)
+    if kind is Banzhaf:
+        scales[1:-1] = (4 * binomials(n) / 2**n)[1:-1]
+        return Target(n, 2.0 ** (1 - n), scales, np.full(n + 1, 0.5))
+    scales[1:-1] = n / (sizes * (n - sizes))[1:-1]
+    return Target(n, 1 / n, scales, sizes / n)

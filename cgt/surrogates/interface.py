@@ -1,0 +1,112 @@
+"""What a surrogate is given, and what it returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cgt.core.numbers import Array, Masks
+
+
+@dataclass(frozen=True)
+class Training:
+    """Coalitions that a surrogate may learn from.
+
+    Attributes
+    ----------
+    masks : numpy.ndarray of bool, shape (m, n)
+        Coalitions of at most half of the players.
+    worths : numpy.ndarray, shape (2, m)
+        Their worths, and those of their complements, shifted and scaled to a spread of 1.
+    noise : numpy.ndarray, shape (m,)
+        Roughly how large a squared error to expect in each pair, with a mean of 1.
+    effects : numpy.ndarray, shape (n,)
+        A rough Shapley value from these coalitions.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> def leaders(training, rng):  # The three strongest players are needed together.
+    ...     outside = (training.effects.argsort().argsort() < len(training.effects) - 3)[None]
+    ...     return cgt.surrogates.ProductTerms([[1] * 12], outside)
+    >>> game = cgt.games.UnanimityGame({2, 5, 7}, 12)
+    >>> found = cgt.estimate_shapley(game, 600, "learned", rng=0, surrogates=[leaders])
+    >>> round(found[5], 4)
+    0.3333
+    """
+
+    masks: Masks
+    worths: Array
+    noise: Array
+    effects: Array
+
+    def at_most(self, rows: int, generator: np.random.Generator) -> "Training":
+        """A random part, if there are more rows than a surrogate can afford."""
+        if len(self.masks) <= rows:
+            return self
+        kept = generator.choice(len(self.masks), rows, replace=False)
+        return Training(self.masks[kept], self.worths[:, kept], self.noise[kept], self.effects)
+
+
+class ProductTerms:
+    """Features that are combinations of product games.
+
+    Product game k is worth the product of ``inside[k]`` over a coalition's members and
+    ``outside[k]`` over everyone else. A conjunction of players, or a tree's leaf, is one with
+    factors of 0 and 1.
+
+    Parameters
+    ----------
+    inside, outside : array_like, shape (games, n)
+        The factors. They may be complex, and a feature is then the real part.
+    loadings : array_like, shape (games, features), optional
+        Each feature as a combination of the games. By default each game is a feature.
+    groups : array_like of int, shape (features,), optional
+        Features of a group get coefficients of a similar size. By default all are one group.
+
+    Examples
+    --------
+    >>> import cgt, numpy
+    >>> first_two = cgt.surrogates.ProductTerms([[1, 1, 1]], [[0, 0, 1]])
+    >>> first_two.worths(numpy.array([[True, True, False], [True, False, True]]))
+    array([[1.],
+           [0.]])
+    """
+
+    def __init__(self, inside: Any, outside: Any, loadings: Any = None, groups: Any = None) -> None:
+        dtype = complex if np.iscomplexobj(inside) or np.iscomplexobj(outside) else float
+        self.inside, self.outside = (np.array(f, dtype, ndmin=2) for f in (inside, outside))
+        self.loadings = np.eye(len(self.inside)) if loadings is None else np.asarray(loadings)
+        count = self.loadings.shape[-1]
+        self.groups = np.zeros(count, dtype=int) if groups is None else np.asarray(groups)
+        shapes = self.outside.shape, self.loadings.shape, self.groups.shape
+        if shapes != (self.inside.shape, (len(self.inside), count), (count,)):
+            raise ValueError(
+                f"outside, loadings and groups have shapes {shapes}, "
+                f"which do not fit inside's {self.inside.shape}"
+            )
+        if not all(np.isfinite(a).all() for a in (self.inside, self.outside, self.loadings)):
+            raise ValueError("inside, outside and loadings must be finite")
+
+    def worths(self, masks: Masks) -> Array:
+        """Each feature's worth for each coalition, in shape (coalitions, features)."""
+        x = masks.astype(float)
+        factors = np.array([self.inside, self.outside])
+        logs = np.log(
+            np.where(factors == 0, 1, factors).astype(
+                complex if np.any(factors.real < 0) else factors.dtype
+            )
+        )
+        zeros = (factors == 0).astype(float)
+        products = x @ (zeros[0] - zeros[1]).T + zeros[1].sum(axis=1) == 0 if zeros.any() else 1.0
+        if logs.any():
+            products = products * np.exp(x @ (logs[0] - logs[1]).T + logs[1].sum(axis=1))
+        return np.real(np.broadcast_to(products, (len(x), len(self.inside))) @ self.loadings)
+
+    def differences(self, masks: Masks) -> Array:
+        """Each feature's worth less that of the complement, which is all that pairs can see."""
+        return self.worths(masks) - self.worths(~masks)
+
+
+Surrogate: TypeAlias = Callable[[Training, np.random.Generator], ProductTerms | None]

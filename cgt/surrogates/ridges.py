@@ -1,0 +1,152 @@
+"""Functions of weighted sums of the memberships: votes, budgets and neural networks.
+
+A smooth function of a weighted sum is a short cosine series, and each cosine is the real part
+of a product game.
+"""
+
+import numpy as np
+
+from cgt.core.numbers import Array, Masks
+from cgt.surrogates.interface import ProductTerms, Training
+
+_MOST_ROWS, _MOST_FREQUENCIES = 2000, 160
+
+
+class _Ridges(ProductTerms):
+    """Features tanh(bias + gain * direction . z), each as its cosine series."""
+
+    def __init__(
+        self, directions: Array, gains: Array, biases: Array, mixing: Array, groups: Array
+    ) -> None:
+        from scipy.fft import dct
+
+        n, count = directions.shape
+        spans = np.abs(directions).sum(axis=0) + 1e-9
+        terms = int(np.clip(3 * np.max(spans[:, None] * gains), 16, _MOST_FREQUENCIES))
+        grid = (2 * np.arange(terms) + 1) / terms - 1
+        shapes = np.tanh(biases + grid[:, None, None] * spans[:, None] * gains)
+        # series[k, d, f]: the weight in feature f of the k-th cosine along direction d.
+        self._series = np.einsum("kdu,duf->kdf", dct(shapes, axis=0)[1:] / terms, mixing)
+        self._angles = np.pi / 2 * directions / spans
+        orders = np.arange(1, terms)[:, None, None]
+        inside = np.exp(1j * orders * self._angles.T).reshape(-1, n)
+        loadings = (self._series * 1j ** (orders % 4)).reshape((terms - 1) * count, -1)
+        super().__init__(inside, inside.conj(), loadings, groups)
+
+    def differences(self, masks: Masks) -> Array:
+        # Even orders cancel between a coalition and its complement, and odd ones are sines.
+        angles = (2.0 * masks - 1) @ self._angles
+        sine, before, step = np.sin(angles), -np.sin(angles), 2 * np.cos(2 * angles)
+        total = np.zeros((len(masks), self._series.shape[2]))
+        for k, weights in enumerate(self._series[::2]):
+            total += sine @ weights * (2 if k % 2 else -2)
+            sine, before = step * sine - before, sine
+        return total
+
+
+def _fit(
+    training: Training, units: int, decay: float, steps: int, rng: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """The directions, biases and heights of tanh units beside a linear term.
+
+    Differences and sums of complementary worths have their own error levels, so each is judged
+    by the logarithm of its own loss.
+    """
+    from scipy.optimize import minimize
+
+    (m, n), single = training.masks.shape, np.float32
+    # Sizes vary widely, which stretches the direction of all players. Undo that.
+    shrink = (1 - min(np.sqrt(3 / n), 1)) / n
+    signs = 2.0 * training.masks - 1
+    signs = (signs - shrink * signs.sum(axis=1, keepdims=True)).astype(single)
+    trust = (1 / training.noise / np.mean(1 / training.noise)).astype(single)
+    odd, even = (training.worths[0] + sign * training.worths[1] for sign in (-1, 1))
+    odd, even, cut = odd.astype(single), even.astype(single), n * (units + 1)
+    penalty = np.r_[np.full(cut, decay), np.zeros(units), np.full(units, decay), 0]
+
+    def loss(p: Array) -> tuple[float, Array]:
+        q = p.astype(single)
+        sums, (biases, heights) = q[:cut].reshape(-1, n) @ signs.T, q[cut:-1].reshape(2, -1, 1)
+        own, mirror = np.tanh(biases + sums[1:]), np.tanh(biases - sums[1:])
+        odd_error = heights[:, 0] @ (own - mirror) + sums[0] - odd
+        even_error = heights[:, 0] @ (own + mirror) + q[-1] - even
+        losses = [float(trust @ error**2) / m + 1e-5 for error in (odd_error, even_error)]
+        odd_pull, even_pull = trust * odd_error / losses[0], trust * even_error / losses[1]
+        by_own = (even_pull + odd_pull) * heights * (1 - own**2)
+        by_mirror = (even_pull - odd_pull) * heights * (1 - mirror**2)
+        gradient = np.concatenate(
+            [
+                (np.vstack([odd_pull, by_own - by_mirror]) @ signs).ravel(),
+                (by_own + by_mirror).sum(axis=1),
+                own @ (even_pull + odd_pull) + mirror @ (even_pull - odd_pull),
+                [even_pull.sum()],
+            ]
+        )
+        return (m * np.log(losses).sum() + penalty @ p**2) / 2, gradient + penalty * p
+
+    guess = training.effects + (1 / (1 - n * shrink) - 1) * training.effects.mean()
+    directions = 0.7 * guess / (np.linalg.norm(guess) + 1e-300) + rng.normal(
+        size=(units, n)
+    ) * 0.3 / np.sqrt(n)
+    biases = rng.normal(size=units) * 0.7 * (units > 1)
+    first = np.r_[np.zeros(n), directions.ravel(), biases, np.full(units, 0.5 / units), 0]
+    options = {"maxiter": steps, "maxfun": steps + steps // 4, "maxcor": 6}
+    p = minimize(loss, first, jac=True, method="L-BFGS-B", options=options).x
+    directions = p[n:cut].reshape(units, n).T
+    return directions - shrink * directions.sum(axis=0), p[cut : cut + units], p[cut + units : -1]
+
+
+def network(training: Training, rng: np.random.Generator) -> ProductTerms:
+    """The hidden units of a small tanh network.
+
+    Parameters
+    ----------
+    training : Training
+    rng : numpy.random.Generator
+
+    Returns
+    -------
+    ProductTerms
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game, only = cgt.games.GloveGame(8, 12), [cgt.surrogates.network]
+    >>> cgt.estimate_shapley(game, 800, "learned", rng=0, surrogates=only).details["weights"]
+    {'linear': ..., 'network': ...}
+    """
+    units = 16
+    directions, biases, heights = _fit(training.at_most(_MOST_ROWS, rng), units, 3.0, 200, rng)
+    # The fitted sum is one feature, and each unit may correct it.
+    mixing = np.c_[heights, np.diag(heights)][:, None, :]
+    return _Ridges(
+        directions, np.ones((units, 1)), biases[:, None], mixing, np.arange(units + 1) > 0
+    )
+
+
+def single_index(training: Training, rng: np.random.Generator) -> ProductTerms:
+    """One weighted sum of the memberships, under a flexible link.
+
+    Parameters
+    ----------
+    training : Training
+    rng : numpy.random.Generator
+
+    Returns
+    -------
+    ProductTerms
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game, only = cgt.games.ConcaveGame(range(1, 41)), [cgt.surrogates.single_index]
+    >>> cgt.estimate_shapley(game, 800, "learned", rng=0, surrogates=only).details["weights"]
+    {'linear': ..., 'single_index': ...}
+    """
+    training = training.at_most(_MOST_ROWS, rng)
+    direction, (bias,), _ = _fit(training, 1, 0.1, 60, rng)
+    # Beside the fitted unit, steps along its direction let the link take any smooth shape.
+    reach = np.abs((2.0 * training.masks - 1) @ direction).max() + 1e-9
+    knots, sharpness = np.linspace(0, 1, 7), 5 / reach
+    gains, biases = np.r_[1, np.full(7, sharpness)], np.r_[bias, -5 * knots]
+    return _Ridges(direction, gains[None], biases[None], np.eye(8)[None], np.arange(8) > 0)
