@@ -48,12 +48,29 @@ _HOMES = {
         "check_symmetric",
         "check_veto_player",
     ],
+    "properties.stability": ["BalancedCollection", "Blocking", "check_balanced", "check_core"],
+    "solutions.coleman": ["Coleman", "coleman"],
     "solutions.dividends": ["Dividends", "dividends"],
+    "solutions.interactions": ["Interactions", "interactions"],
+    "solutions.minimal": [
+        "count_minimal_winning",
+        "deegan_packel",
+        "holler",
+        "johnston",
+        "minimal_winning_coalitions",
+    ],
+    "solutions.myerson": ["myerson"],
+    "solutions.owen": ["owen"],
     "solutions.power": ["banzhaf_swings", "shapley_shubik"],
     "solutions.semivalues": ["banzhaf", "semivalue", "shapley"],
+    "solutions.stability.least_core": ["LeastCore", "least_core"],
+    "solutions.stability.nucleolus": ["nucleolus", "prekernel", "prenucleolus"],
+    "solutions.stability.tau": ["tau_value"],
+    "solutions.stability.vertices": ["core_vertices"],
+    "solutions.weighted": ["weighted_shapley"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
-_SUBPACKAGES = ["games", "theory", "surrogates"]
+_SUBPACKAGES = ["games", "surrogates", "theory"]
 
 if TYPE_CHECKING:
     from cgt import games as games, surrogates as surrogates, theory as theory
@@ -104,7 +121,27 @@ if TYPE_CHECKING:
         check_symmetric as check_symmetric,
         check_veto_player as check_veto_player,
     )
+    from cgt.properties.stability import (
+        BalancedCollection as BalancedCollection,
+        Blocking as Blocking,
+        check_balanced as check_balanced,
+        check_core as check_core,
+    )
+    from cgt.solutions.coleman import Coleman as Coleman, coleman as coleman
     from cgt.solutions.dividends import Dividends as Dividends, dividends as dividends
+    from cgt.solutions.interactions import (
+        Interactions as Interactions,
+        interactions as interactions,
+    )
+    from cgt.solutions.minimal import (
+        count_minimal_winning as count_minimal_winning,
+        deegan_packel as deegan_packel,
+        holler as holler,
+        johnston as johnston,
+        minimal_winning_coalitions as minimal_winning_coalitions,
+    )
+    from cgt.solutions.myerson import myerson as myerson
+    from cgt.solutions.owen import owen as owen
     from cgt.solutions.power import (
         banzhaf_swings as banzhaf_swings,
         shapley_shubik as shapley_shubik,
@@ -114,6 +151,15 @@ if TYPE_CHECKING:
         semivalue as semivalue,
         shapley as shapley,
     )
+    from cgt.solutions.stability.least_core import LeastCore as LeastCore, least_core as least_core
+    from cgt.solutions.stability.nucleolus import (
+        nucleolus as nucleolus,
+        prekernel as prekernel,
+        prenucleolus as prenucleolus,
+    )
+    from cgt.solutions.stability.tau import tau_value as tau_value
+    from cgt.solutions.stability.vertices import core_vertices as core_vertices
+    from cgt.solutions.weighted import weighted_shapley as weighted_shapley
 else:
     __all__ = sorted([*_HOME_OF, *_SUBPACKAGES])
 

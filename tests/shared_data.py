@@ -21,17 +21,13 @@ def load_rows(name):
         return list(csv.DictReader(file))
 
 
-def published(concepts):
-    cases = load_json("published.json", [])
-    return [pytest.param(case, id=case["id"]) for case in cases if case["concept"] in concepts]
-
-
 def game_of(case):
     if "values" in case:
         return cgt.TableGame(case["values"], kind=case["kind"])
     return cgt.WeightedVotingGame(case["weights"], case["quota"])
 
 
+PUBLISHED = load_json("published.json", [])
 BODIES = load_json("voting/bodies.json", {})
 
 

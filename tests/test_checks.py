@@ -11,7 +11,6 @@ from cgt import games
 from cgt.core.guarantees import implied_by
 from cgt.core.lattice import sweep
 from tests import oracles
-from tests.shared_data import game_of, needs_data, published
 from tests.test_families import FAMILIES
 
 NOBODY = frozenset()
@@ -242,12 +241,6 @@ def test_witnesses_print_their_numbers_and_stay_text():
     check = cgt.check_monotone(cgt.TableGame([0, 1.0000001, 0, 1], ["<i>", "B"]))
     assert "v({'<i>'}) <= v({'<i>', 'B'}) fails: 1.0000001 > 1" in repr(check)
     assert "<i>" not in check._repr_html_()
-
-
-@needs_data
-@pytest.mark.parametrize("case", published(["monotone", "convex", "superadditive"]))
-def test_published_case(case):
-    assert checker(case["concept"])(game_of(case)).holds == case["expected"]
 
 
 def test_symbols_beside_floats_and_inside_families():

@@ -1,12 +1,13 @@
 from fractions import Fraction as F
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import cgt
-from tests.shared_data import BODIES, DATA, body, game_of, load_rows, needs_data, published
+from tests.shared_data import BODIES, DATA, PUBLISHED, body, game_of, load_rows, needs_data
 
 pytestmark = needs_data
 
@@ -16,22 +17,47 @@ SOLVERS = {
     "banzhaf": cgt.banzhaf,
     "banzhaf_normalized": lambda game, exact: cgt.banzhaf(game, True, exact),
     "banzhaf_swings": lambda game, exact: cgt.banzhaf_swings(game),
+    "deegan_packel": cgt.deegan_packel,
+    "holler": cgt.holler,
+    "johnston": cgt.johnston,
+    "nucleolus": cgt.nucleolus,
+    "prenucleolus": cgt.prenucleolus,
+    "tau": cgt.tau_value,
 }
 BODY_CASES = [
     pytest.param(name, case, id=f"{name}-{case['concept']}")
     for name in BODIES
     for case in BODIES[name]["published"]
-    if case["concept"] in SOLVERS
 ]
 
 
+def answer(game, case, exact):
+    match case["concept"]:
+        case "owen":
+            return cgt.owen(game, case["unions"], exact)
+        case "myerson":
+            return cgt.myerson(game, nx.from_edgelist(case["edges"]), exact)
+        case "least_core_epsilon":
+            return cgt.least_core(game, exact).epsilon
+        case "core_vertices":
+            return cgt.core_vertices(game, exact)
+        case "balanced" | "convex" | "monotone" | "superadditive" as name:
+            return getattr(cgt, f"check_{name}")(game).holds
+    return SOLVERS[case["concept"]](game, exact=exact)
+
+
 def reproduces(game, case):
+    expected = sorted(case["expected"]) if case["concept"] == "core_vertices" else case["expected"]
     for exact in (False, True):
-        values = SOLVERS[case["concept"]](game, exact=exact).values.astype(float)
-        assert_allclose(values, case["expected"], rtol=0, atol=case["tolerance"])
+        if expected is None:
+            with pytest.raises(ValueError, match="no tau value"):
+                answer(game, case, exact)
+        else:
+            found = np.array(answer(game, case, exact), dtype=float)
+            assert_allclose(found, np.array(expected, float), rtol=0, atol=case.get("tolerance", 0))
 
 
-@pytest.mark.parametrize("case", published(SOLVERS))
+@pytest.mark.parametrize("case", PUBLISHED, ids=lambda case: case["id"])
 def test_published_case(case):
     reproduces(game_of(case), case)
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import cgt
-from cgt.cli import check, power, replicate
+from cgt.cli import check, power, replicate, solve
 from cgt.cli.output import notice
 from cgt.core.display import printable
 
@@ -29,6 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"cgt {cgt.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     power.register(commands)
+    solve.register(commands)
     check.register(commands)
     replicate.register(commands)
     options = parser.parse_args(arguments)

@@ -1,6 +1,5 @@
-"""What every command needs to read a file and to print."""
+"""What every command needs to print."""
 
-import argparse
 import csv
 import json
 import sys
@@ -8,18 +7,8 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
+import cgt
 from cgt.core.display import printable, show
-
-
-def add_file_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
-    """Add the options for files that do not speak for themselves, and return their group."""
-    group = parser.add_argument_group("reading the file")
-    group.add_argument(
-        "--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,"
-    )
-    group.add_argument("--sheet", help="the sheet of an xlsx workbook")
-    group.add_argument("--encoding", help="the text encoding, if it is not UTF-8")
-    return group
 
 
 def notice(message: str) -> None:
@@ -41,3 +30,27 @@ def print_csv(rows: Iterable[Iterable[Any]]) -> None:
         return show(value) if isinstance(value, Fraction) else value
 
     csv.writer(sys.stdout, lineterminator="\n").writerows(map(cell, row) for row in rows)
+
+
+def describe(game: cgt.Game) -> str:
+    """A heading for a game that was read from a file."""
+    return f"{game.kind} game on {', '.join(map(repr, game.players))}"
+
+
+def as_json(finding: Any) -> Any:
+    """A check or its witness in plain types."""
+    if isinstance(finding, cgt.Witness):
+        return {"coalitions": list(map(finding.in_order, finding)), "text": repr(finding)}
+    if isinstance(finding, cgt.BalancedCollection):
+        coalitions = [[p for p in finding._roster if p in members] for members in finding.weights]
+        return {
+            "coalitions": coalitions,
+            "weights": [*finding.weights.values()],
+            "text": repr(finding),
+        }
+    if isinstance(finding, cgt.Check):
+        keys = ("holds", "basis", "tolerance", "witness")
+        return {key: as_json(getattr(finding, key)) for key in keys}
+    if isinstance(finding, cgt.SubmodularityGap):
+        return {key: as_json(value) for key, value in vars(finding).items()}
+    return list(finding) if isinstance(finding, cgt.Allocation) else finding

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import cgt
-from cgt.cli.output import add_file_options, notice, print_csv, print_json
+from cgt.cli.indices import MORE_INDICES, TITLES, more_indices
+from cgt.cli.output import notice, print_csv, print_json
+from cgt.cli.reading import add_file_options, add_union_option, labelled
 from cgt.core.display import show, text_table
 from cgt.games.voting.bodies import BODIES
 from cgt.games.voting.weighted import decimal_text
-
-_TITLES = {"shapley_shubik": "Shapley-Shubik", "banzhaf": "Banzhaf"}
 
 
 def register(commands: Any) -> None:
@@ -28,6 +28,16 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--quota", metavar="Q", help="the least winning weight: 270, majority, 2/3 or 65%%"
     )
+    parser.add_argument(
+        "--index",
+        action="extend",
+        nargs="+",
+        default=[],
+        choices=[*MORE_INDICES, "all"],
+        metavar="NAME",
+        help=f"more indices: {', '.join(MORE_INDICES)} or all",
+    )
+    add_union_option(parser)
     parser.add_argument("--exact", action="store_true", help="give fractions")
     formats = parser.add_mutually_exclusive_group()
     formats.add_argument("--json", action="store_true", help="print JSON")
@@ -99,6 +109,10 @@ def run(options: argparse.Namespace) -> None:
         "shapley_shubik": list(cgt.shapley_shubik(game, exact=options.exact)),
         "banzhaf": list(cgt.banzhaf(game, normalize=True, exact=options.exact)),
     }
+    chosen = MORE_INDICES if "all" in options.index else options.index
+    indices |= more_indices(game, chosen, options.exact)
+    if options.union:
+        indices["owen"] = list(cgt.owen(game, labelled(game, options.union), options.exact))
     if options.json:
         print_json(
             {
@@ -112,7 +126,7 @@ def run(options: argparse.Namespace) -> None:
         print_csv([["player", "weight", *indices], *zip(*columns, strict=True)])
     else:
         total, style = sum(weights.values()), show if options.exact else _percent
-        rows = [["player", "weight", "share", *(_TITLES[index] for index in indices)]]
+        rows = [["player", "weight", "share", *(TITLES[index] for index in indices)]]
         for (player, weight), *powers in zip(weights.items(), *indices.values(), strict=True):
             rows.append(
                 [player, decimal_text(weight), style(Fraction(weight, total)), *map(style, powers)]

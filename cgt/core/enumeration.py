@@ -8,7 +8,7 @@ import numpy as np
 
 from cgt.core.game import Game
 from cgt.core.limits import MAX_TABULATED, require_at_most
-from cgt.core.numbers import Array, Masks, as_numbers, read_only, to_exact
+from cgt.core.numbers import Array, Masks, Number, as_numbers, read_only, to_exact
 from cgt.core.progress import Progress
 
 BLOCK_BITS = 16
@@ -31,6 +31,14 @@ def places_of(masks: Masks) -> Array:
 def sizes_of(bits: int) -> Array:
     """The size of every coalition in a table of this many players."""
     return read_only(np.bitwise_count(np.arange(1 << bits, dtype=np.uint32)))
+
+
+def subset_sums(amounts: Array, start: Number = 0) -> Array:
+    """`start` plus the members' amounts, for every coalition in bitmask order."""
+    sums = np.full(1 << len(amounts), start, dtype=amounts.dtype)
+    for i in range(len(amounts)):
+        np.add(sums[: 1 << i], amounts[i : i + 1], out=sums[1 << i : 2 << i])
+    return sums
 
 
 def size_order(n: int) -> Array:

@@ -210,6 +210,14 @@ class Game:
         """A voting game's semivalue at each quota; if `relative`, any multiple of each row."""
         return None
 
+    def _nucleolus(self, exact: bool) -> Array | None:
+        """The nucleolus, if it is the prenucleolus too and the empty coalition is worth 0."""
+        return None
+
+    def _whole_weights(self) -> tuple[tuple[int, ...], int] | None:
+        """Whole weights and a quota, if the game is one weighted vote."""
+        return None
+
     def _merged(self, roster: Roster, blocks: list[list[int]]) -> Game | None:
         """The game of this family in which each block acts as one, and everyone else is absent."""
         return None

@@ -155,6 +155,19 @@ def as_parameters(
     return read_only(summable(array, array.size))
 
 
+def without_symbols(array: Array, job: str) -> Array:
+    """The array as plain numbers, for a job that must compare them."""
+    if not holds_symbols(array):
+        return array
+    for item in array:
+        if not item.is_Rational:
+            raise TypeError(
+                f"{job} compares worths, so they must be rational numbers, not {item}: "
+                "substitute values first"
+            )
+    return objects(map(as_fraction, array))
+
+
 def summable(array: Array, terms: int) -> Array:
     """The array, as Python integers if a sum of this many of its items could overflow int64."""
     if array.dtype == np.int64 and magnitude(array) * terms >= INT_BOUND:

@@ -113,12 +113,17 @@ class Roster:
         return [self.positions[label] for label in other.labels]
 
     def partition(self, groups: Groups) -> tuple["Roster", list[list[int]]]:
+        """The groups as players, with their members."""
+        labels, blocks = self.blocks(groups, "group")
+        return Roster(labels), blocks
+
+    def blocks(self, groups: Groups, noun: str) -> tuple[list[Hashable], list[list[int]]]:
         """The labels and members of the groups, followed by everyone who is in none.
 
         A group without a name is labelled by the tuple of its members, or by its only member.
         """
         if isinstance(groups, str) or not isinstance(groups, Iterable):
-            raise TypeError(f"groups must be a dict or a list of lists, not {groups!r}")
+            raise TypeError(f"{noun}s must be a dict or a list of lists, not {groups!r}")
         if isinstance(groups, Mapping):
             labels, blocks = list(groups), [self.members(block) for block in groups.values()]
         else:
@@ -128,16 +133,16 @@ class Roster:
         owners: dict[int, Hashable] = {}
         for label, block in zip(labels, blocks, strict=True):
             if not block:
-                raise ValueError(f"group {label!r} is empty")
+                raise ValueError(f"{noun} {label!r} is empty")
             for i in block:
                 if i in owners:
                     raise ValueError(
-                        f"{self.noun} {self.labels[i]!r} is in two groups, "
+                        f"{self.noun} {self.labels[i]!r} is in two {noun}s, "
                         f"{owners[i]!r} and {label!r}"
                     )
                 owners[i] = label
         alone = [i for i in range(len(self)) if i not in owners]
-        return Roster(labels + [self.labels[i] for i in alone]), blocks + [[i] for i in alone]
+        return labels + [self.labels[i] for i in alone], blocks + [[i] for i in alone]
 
 
 def owners_of(blocks: list[list[int]]) -> Array:

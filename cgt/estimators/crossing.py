@@ -6,9 +6,9 @@ import numpy as np
 
 from cgt.core.arguments import require_count
 from cgt.core.game import Game, batch_size
-from cgt.core.numbers import Array
+from cgt.core.numbers import Array, without_symbols
 from cgt.core.progress import Progress
-from cgt.games.threshold import bars_for, comparable, reaches
+from cgt.games.threshold import bars_for, reaches
 
 RULE = "first crossing: the pivot is whoever first lifts an ordering to the threshold"
 
@@ -23,7 +23,7 @@ def first_crossings(
     """
     n, generator = game.n, np.random.default_rng(rng)
     orderings = (require_count(budget, "budget", 2 + 2 * (n - 1)) - 2) // max(n - 1, 1)
-    ends = comparable(game, game._empty_and_grand())
+    ends = without_symbols(game._empty_and_grand(), "a threshold")
     bars = bars_for(game, thresholds, ends, ends[1], "that of all players")
     pivots, rows = (
         np.zeros((len(bars), n), dtype=np.int64),

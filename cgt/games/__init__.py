@@ -3,6 +3,7 @@
 from cgt.games.additive import AdditiveGame, BankruptcyGame, BudgetAdditiveGame, ConcaveGame
 from cgt.games.coverage import CoverageGame
 from cgt.games.facility import AirportGame, FacilityLocationGame
+from cgt.games.flow import FlowGame
 from cgt.games.function import FunctionGame
 from cgt.games.generators import (
     random_coverage,
@@ -18,6 +19,8 @@ from cgt.games.models.loss import LossGame
 from cgt.games.models.masked import MaskedGame
 from cgt.games.models.refit import DataGame, RefitGame
 from cgt.games.models.regression import RegressionGame
+from cgt.games.restricted import GraphRestrictedGame
+from cgt.games.spanning_tree import SpanningTreeGame
 from cgt.games.table import TableGame, to_table
 from cgt.games.threshold import ThresholdGame
 from cgt.games.transforms import dual, group, subgame
@@ -34,14 +37,17 @@ __all__ = [
     "CoverageGame",
     "DataGame",
     "FacilityLocationGame",
+    "FlowGame",
     "FunctionGame",
     "GloveGame",
     "GraphCutGame",
+    "GraphRestrictedGame",
     "LogDetGame",
     "LossGame",
     "MaskedGame",
     "RefitGame",
     "RegressionGame",
+    "SpanningTreeGame",
     "TableGame",
     "ThresholdGame",
     "UnanimityGame",

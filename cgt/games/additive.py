@@ -15,6 +15,7 @@ from cgt.core.numbers import (
     holds_symbols,
     read_only,
     scalar,
+    to_result,
     weighted_sums,
 )
 from cgt.core.players import Players, Roster, numbers_by_player
@@ -190,3 +191,16 @@ class BankruptcyGame(Game):
     @property
     def _properties(self) -> frozenset[str]:
         return frozenset({"monotone", "convex"})
+
+    def _nucleolus(self, exact: bool) -> Array:
+        # The Talmud rule (Aumann and Maschler): equal awards up to half of each claim, and past
+        # that equal losses down to half.
+        game = self._exact() if exact else self
+        claims, (estate,) = to_result(game._claims, exact), to_result(game._estate, exact)
+        shortfall, halves = claims.sum() - estate, np.sort(claims) / 2
+        amount = max(min(estate, shortfall), 0 * estate)
+        level = (
+            (amount - np.cumsum(halves) + halves) / np.arange(self.n, 0, -1).astype(claims.dtype)
+        ).max()
+        capped = np.minimum(claims / 2, level)
+        return capped if estate <= shortfall else claims - capped

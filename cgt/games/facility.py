@@ -1,13 +1,13 @@
 """Games in which each client uses the best member: facility location and airports."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from cgt.core.game import BATCH_CELLS, Game, Kind, batch_size
-from cgt.core.numbers import Array, Masks, read_only
+from cgt.core.numbers import Array, Masks, read_only, to_result
 from cgt.core.players import Players, Roster, matrix_by_player, numbers_by_player
 from cgt.core.simpler import simpler_arrays
 from cgt.core.weighting import Weighting
@@ -116,6 +116,27 @@ class AirportGame(FacilityLocationGame):
     def costs(self) -> Array:
         """Each player's own cost, read-only."""
         return read_only(self._benefits[:, 0])
+
+    def _nucleolus(self, exact: bool) -> Array:
+        # Littlechild's rule. In order of cost, runs of players pay one fee, which is also what
+        # they and those before them save together. Fees must rise, or two runs become one.
+        costs = to_result((self._exact() if exact else self).costs, exact)
+        order = np.argsort(costs, kind="stable")
+        runs: list[tuple[int, Any, Any]] = [
+            (0, 0, 0)
+        ]  # Each has its end, its fee and the sum paid.
+        for end, cost in enumerate(costs[order[:-1]].tolist(), 1):
+            while True:
+                start, before, paid = runs[-1]
+                fee = (cost - paid) / (end - start + 1)
+                if fee > before or len(runs) == 1:
+                    break
+                runs.pop()
+            runs.append((end, fee, cost - fee))
+        fees = np.full(self.n, costs[order[-1]] - runs[-1][2], dtype=costs.dtype)
+        for (start, _, _), (end, fee, _) in pairwise(runs):
+            fees[order[start:end]] = fee
+        return fees
 
     def __repr__(self) -> str:
         if self.n > 60:

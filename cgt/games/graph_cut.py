@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from cgt.core.game import Game, batch_size
-from cgt.core.numbers import Array, Masks, as_parameters
+from cgt.core.numbers import Array, Masks, summable
 from cgt.core.weighting import Weighting
+from cgt.games.graphs import edge_numbers, require_graph
 
 
 class GraphCutGame(Game):
@@ -30,22 +31,17 @@ class GraphCutGame(Game):
     _parameters = ("_weights",)
 
     def __init__(self, graph: Any, weight: str | None = "weight") -> None:
-        if not hasattr(graph, "is_directed"):
-            raise TypeError(f"graph must be a networkx graph, not {type(graph).__name__}")
+        require_graph(graph)
         super().__init__(list(graph.nodes))
-        edges = [(u, v, data) for u, v, data in graph.edges(data=True) if u != v]
-        if edges and weight not in ("weight", None) and not any(weight in d for _, _, d in edges):
-            raise ValueError(f"no edge of the graph has the attribute {weight!r}")
+        edges, weights = edge_numbers(graph, weight)
+        ends = [[self._roster.positions[node] for node in edge[:2]] for edge in edges]
         if not graph.is_directed():
-            edges += [(v, u, data) for u, v, data in edges]
-        position = self._roster.positions
-        self._tails = np.array([position[u] for u, _, _ in edges], dtype=np.intp)
-        self._heads = np.array([position[v] for _, v, _ in edges], dtype=np.intp)
-        self._weights = as_parameters(
-            [data.get(weight, 1) for _, _, data in edges],
-            lambda k: f"the weight of edge {edges[k][:2]!r}",
-            nonnegative=True,
-        )
+            ends, weights = (
+                ends + [pair[::-1] for pair in ends],
+                summable(np.tile(weights, 2), 2 * len(ends)),
+            )
+        self._tails, self._heads = np.array(ends, dtype=np.intp).reshape(-1, 2).T
+        self._weights = weights
 
     @property
     def _batch_size(self) -> int:

@@ -12,20 +12,10 @@ from cgt.core.game import Game, require_game
 from cgt.core.guarantees import implied_by
 from cgt.core.lattice import sweep
 from cgt.core.limits import MAX_TABULATED, require_at_most
-from cgt.core.numbers import Array, Masks, Number, as_parameters, holds_symbols, to_exact
+from cgt.core.numbers import Array, Masks, Number, as_parameters, to_exact, without_symbols
 
 # A faulty threshold is worth this many players' table to report the exact range.
 _PLAYERS_FOR_EXACT_RANGE = 14
-
-
-def comparable(game: Game, worths: Array) -> Array:
-    """The worths, unless they hold symbols."""
-    if not holds_symbols(worths):
-        return worths
-    try:
-        return as_parameters(worths, lambda _: "a worth")
-    except TypeError as error:
-        raise TypeError(f"a symbol cannot be compared with a threshold: {error}") from None
 
 
 def bars_for(
@@ -58,7 +48,7 @@ class Cover:
     """A game's table, and the best worth within each coalition."""
 
     def __init__(self, game: Game, job: str) -> None:
-        self._game, self.worths = game, comparable(game, tabulate(game, job))
+        self._game, self.worths = game, without_symbols(tabulate(game, job), "a threshold")
         self.best = self.worths.copy()
         sweep(self.best, np.maximum)
 
@@ -113,7 +103,7 @@ class ThresholdGame(Game):
         self._covers = cover is not False and not self._monotone and game.n <= MAX_TABULATED
         # Shared with copies of this game, so that the table is computed once.
         self._computed: list[tuple[Masks, bool]] = []
-        ends = comparable(game, game._empty_and_grand())
+        ends = without_symbols(game._empty_and_grand(), "a threshold")
         try:
             (self._bar,) = bars_for(game, [threshold], ends, ends[1], "that of all players")
         except ValueError:
@@ -144,7 +134,7 @@ class ThresholdGame(Game):
     def _evaluate(self, masks: Masks) -> Masks:
         if self._covers:
             return self._covered_wins()[0][places_of(masks)]
-        return reaches(comparable(self._game, self._game.evaluate(masks)), self._bar)
+        return reaches(without_symbols(self._game.evaluate(masks), "a threshold"), self._bar)
 
     @property
     def _properties(self) -> frozenset[str]:

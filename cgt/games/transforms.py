@@ -78,7 +78,8 @@ class MergedGame(Game):
         return implied_by(self._game._properties) - lost
 
 
-def _merge(game: Game, roster: Roster, blocks: list[list[int]]) -> Game:
+def merge(game: Game, roster: Roster, blocks: list[list[int]]) -> Game:
+    """The game in which each block acts as one, and everyone else is absent."""
     return game._merged(roster, blocks) or MergedGame(game, roster, blocks)
 
 
@@ -129,7 +130,7 @@ def subgame(game: Game, players: Iterable[Hashable]) -> Game:
     """
     require_game(game)
     members = game._roster.ordered(players)
-    return _merge(game, Roster([game.players[i] for i in members]), [[i] for i in members])
+    return merge(game, Roster([game.players[i] for i in members]), [[i] for i in members])
 
 
 def group(game: Game, groups: Groups) -> Game:
@@ -154,4 +155,4 @@ def group(game: Game, groups: Groups) -> Game:
     {'pact': 1.0, 'A': 0.0}
     """
     require_game(game)
-    return _merge(game, *game._roster.partition(groups))
+    return merge(game, *game._roster.partition(groups))

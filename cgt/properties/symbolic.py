@@ -1,9 +1,11 @@
 """The condition on a game's symbols under which some relations all hold."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import sympy
+
+from cgt.core.check import Check
 
 _RELATIONS = {">=": sympy.Ge, "<=": sympy.Le, "=": sympy.Eq, ">": sympy.Gt, "<": sympy.Lt}
 
@@ -16,16 +18,18 @@ def relation_to_zero(expression: Any, relation: str) -> Any:
     return stated.canonical if stated.is_Relational else stated
 
 
-def _domain(symbol: Any) -> Any:
+def domain_of(symbol: Any) -> Any:
+    """The real numbers that a symbol's sign allows."""
     low = 0 if symbol.is_nonnegative else -sympy.oo
     high = 0 if symbol.is_nonpositive else sympy.oo
     return sympy.Interval(low, high, bool(symbol.is_positive), bool(symbol.is_negative))
 
 
-def _solutions(relation: Any, symbol: Any) -> Any:
+def solutions_of(relation: Any, symbol: Any) -> Any:
+    """The real values of a symbol at which a relation holds."""
     if isinstance(relation, sympy.Or | sympy.And):
         join = sympy.Union if isinstance(relation, sympy.Or) else sympy.Intersection
-        return join(*(_solutions(part, symbol) for part in relation.args))
+        return join(*(solutions_of(part, symbol) for part in relation.args))
     real = sympy.Dummy(real=True)
     return sympy.solveset(relation.subs(symbol, real), real, sympy.Reals)
 
@@ -66,7 +70,7 @@ def _contradict(relations: list[Any]) -> bool:
             rows += [[sign * x for x in row] for sign in signs]
     if not rows:
         return False
-    bounds = [(float(domain.start), float(domain.end)) for domain in map(_domain, symbols)]
+    bounds = [(float(domain.start), float(domain.end)) for domain in map(domain_of, symbols)]
     left, right = [row[:-1] for row in rows], [-row[-1] for row in rows]
     return bool(linprog([0] * len(symbols), left, right, bounds=bounds).status == 2)
 
@@ -79,13 +83,28 @@ def condition_for(relations: Iterable[Any]) -> Any:
         return sympy.false if _contradict(needed) else stated
     (symbol,) = stated.free_symbols
     try:
-        values = sympy.Intersection(_domain(symbol), *(_solutions(r, symbol) for r in needed))
+        values = sympy.Intersection(domain_of(symbol), *(solutions_of(r, symbol) for r in needed))
     except NotImplementedError:
         return stated
     parts = values.args if isinstance(values, sympy.Union) else [values]
-    if values is sympy.EmptySet or values == _domain(symbol):
+    if values is sympy.EmptySet or values == domain_of(symbol):
         return sympy.false if values is sympy.EmptySet else sympy.true
     # sympy solves a periodic inequality over one period only.
     solved = all(isinstance(part, sympy.Interval | sympy.FiniteSet) for part in parts)
     periodic = stated.has(sympy.functions.elementary.trigonometric.TrigonometricFunction)
     return _as_condition(values, symbol) if solved and not periodic else stated
+
+
+def verdict(name: str, relations: Iterable[tuple[Any, Callable[[], Any]]]) -> Check:
+    """The verdict on a symbolic claim, from its relations and a way to get each one's witness."""
+    needed = []
+    for relation, witness in relations:
+        if relation is sympy.false:
+            return Check(name, False, "for all values of the symbols", witness(), 0, relation)
+        needed.append(relation)
+    condition = condition_for(needed)
+    if condition is sympy.false:
+        conflict = ", ".join(sorted({str(r) for r in needed if r is not sympy.true}))
+        return Check(name, False, f"no value meets all of {conflict}", None, 0, condition)
+    holds = True if condition is sympy.true else None
+    return Check(name, holds, "for all values of the symbols", None, 0, condition)

@@ -153,21 +153,9 @@ class Verifier:
 
     def solve(self, name: str, relations: Iterable[tuple[Any, Callable[[], Any]]]) -> Check:
         """The verdict on a symbolic game."""
-        import sympy
+        from cgt.properties.symbolic import verdict
 
-        from cgt.properties.symbolic import condition_for
-
-        needed = []
-        for relation, witness in relations:
-            if relation is sympy.false:
-                return Check(name, False, "for all values of the symbols", witness(), 0, relation)
-            needed.append(relation)
-        condition = condition_for(needed)
-        if condition is sympy.false:
-            conflict = ", ".join(sorted({str(r) for r in needed if r is not sympy.true}))
-            return Check(name, False, f"no value meets all of {conflict}", None, 0, condition)
-        holds = True if condition is sympy.true else None
-        return Check(name, holds, "for all values of the symbols", None, 0, condition)
+        return verdict(name, relations)
 
     def evaluate(self, masks: Masks) -> Array:
         """Worths that can be compared one by one."""

@@ -8,7 +8,8 @@ from cgt.solutions.semivalues import solve
 from cgt.solutions.simple import require_simple_ends, simple_blocks
 
 
-def _solve_simple(game: Game, weighting: Weighting) -> Allocation:
+def solve_simple(game: Game, weighting: Weighting) -> Allocation:
+    """A semivalue of a game that must be simple."""
     if "simple" in game._properties:
         return solve(game, weighting)
     require_simple_ends(game._exact() if weighting.exact else game)
@@ -42,7 +43,7 @@ def shapley_shubik(game: Game, exact: bool = False) -> Allocation:
     array([Fraction(2, 3), Fraction(1, 6), Fraction(1, 6)], dtype=object)
     """
     require_game(game)
-    result = _solve_simple(game, Shapley(game.n, exact))
+    result = solve_simple(game, Shapley(game.n, exact))
     return Allocation(
         "Shapley-Shubik index", game._roster, result.values, result.baseline, result.rule
     )
@@ -68,6 +69,6 @@ def banzhaf_swings(game: Game) -> Allocation:
     array([10, 10, 10,  6,  6,  0])
     """
     require_game(game)
-    chances = _solve_simple(game, Banzhaf(game.n, exact=True)).values
+    chances = solve_simple(game, Banzhaf(game.n, exact=True)).values
     swings = as_numbers([int(chance * 2 ** (game.n - 1)) for chance in chances], str)
     return Allocation("Banzhaf swings", game._roster, swings, 0, game._rule_note)

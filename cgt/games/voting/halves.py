@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cgt.core.enumeration import subset_sums
 from cgt.core.numbers import Array
 from cgt.core.progress import Progress
 from cgt.games.voting.rule import Quota, Rule, Weights, as_array, fold, tallies_in
@@ -49,18 +50,11 @@ def cost(rule: Rule) -> float:
     return steps * (1 if compiled else 200) + 400 * subsets + 1e6
 
 
-def _subset_sums(weights: Array) -> Array:
-    sums = np.zeros(1 << len(weights), dtype=weights.dtype)
-    for i, weight in enumerate(weights):
-        sums[1 << i : 2 << i] = sums[: 1 << i] + weight
-    return sums
-
-
 def _half(main: Weights, others: list[Weights], voters: slice) -> Half:
-    weights = _subset_sums(as_array(main)[voters])
+    weights = subset_sums(as_array(main)[voters])
     members = np.argsort(weights).astype(np.int32)
     keys: list[Array] = [np.bitwise_count(members)]
-    keys += [_subset_sums(as_array(w)[voters])[members] for w in others if len(set(w)) > 1]
+    keys += [subset_sums(as_array(w)[voters])[members] for w in others if len(set(w)) > 1]
     order = np.lexsort(keys)
     members = members[order]
     changes = np.zeros(len(members) - 1, dtype=bool)

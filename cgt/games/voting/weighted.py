@@ -130,6 +130,11 @@ class WeightedVotingGame(VotingGame):
         whole = [math.ceil(self._read_quota(quota) * self._scale) for quota in quotas]
         return power.quota_curve(self._units, whole, weighting, relative)
 
+    def _whole_weights(self) -> tuple[tuple[int, ...], int]:
+        unit = math.gcd(*self._units)
+        quota = math.ceil(self._quota * self._scale / unit)
+        return tuple(min(weight // unit, quota) for weight in self._units), quota
+
     def _merged(self, roster: Roster, blocks: list[list[int]]) -> Game | None:
         weights = [Fraction(sum(self._units[i] for i in block), self._scale) for block in blocks]
         if sum(weights) < self._quota:

@@ -1,0 +1,111 @@
+"""Conditions on a game's symbols for a payoff to be in the core, or for any to be."""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import sympy
+
+from cgt.core.check import Check
+from cgt.core.enumeration import masks_at, subset_sums
+from cgt.core.game import Game
+from cgt.core.limits import require_at_most
+from cgt.core.numbers import Array, objects, to_exact
+from cgt.games.table import TableGame
+from cgt.properties.symbolic import (
+    condition_for,
+    domain_of,
+    relation_to_zero,
+    solutions_of,
+    verdict,
+)
+from cgt.properties.worths import MAX_SYMBOLIC
+from cgt.solutions.stability.programme import Programme
+from cgt.solutions.stability.surplus import Surplus, gains_of
+
+MAX_WITH_MANY_SYMBOLS, MAX_WITH_ONE_SYMBOL = 5, 10
+
+
+def _at_most_zero(expressions: Iterable[Any]) -> list[Any]:
+    return [relation_to_zero(expression, "<=") for expression in dict.fromkeys(expressions)]
+
+
+def core_condition(game: Game, worths: Array, shares: Array) -> Check:
+    """When a payoff is in the core."""
+    require_at_most(game.n, MAX_SYMBOLIC, "a symbolic check", hint="")
+    worths, sign = to_exact(worths).astype(object), 1 if game.kind == "value" else -1
+    shortfalls = sign * (worths - worths[0] - subset_sums(to_exact(shares).astype(object)))
+    relations = [relation_to_zero(shortfalls[-1], "="), *_at_most_zero(shortfalls[:-1])]
+    return verdict("in the core", ((relation, lambda: None) for relation in relations))
+
+
+def _minimal_collections(gains: Array, n: int) -> Iterator[Any]:
+    """What each minimal balanced collection gains beyond all together (Bondareva and Shapley)."""
+    bases = np.array(list(combinations(range(1, (1 << n) - 1), n)), dtype=np.int64).reshape(-1, n)
+    matrices = masks_at(bases.ravel(), n).reshape(-1, n, n).transpose(0, 2, 1).astype(float)
+    regular = np.abs(np.linalg.det(matrices)) > 0.5
+    # Every determinant of this size divides 60, so these are whole.
+    weights = np.rint(np.linalg.solve(matrices[regular], np.full((n, 1), 60.0))[..., 0]).astype(int)
+    usable = (weights >= 0).all(axis=1)
+    collections = {
+        tuple((place, weight) for place, weight in zip(*pair, strict=True) if weight)
+        for pair in zip(bases[regular][usable].tolist(), weights[usable].tolist(), strict=True)
+    }
+    for collection in sorted(collections):
+        yield sum(weight * gains[place] for place, weight in collection) - 60 * gains[-1]
+
+
+def _inside(values: Any) -> Any:
+    """A simple rational number in a set of reals, or else near it."""
+    part = values.args[0] if isinstance(values, sympy.Union) else values
+    if isinstance(part, sympy.FiniteSet):
+        return part.args[0] if part.args[0].is_Rational else sympy.Rational(str(part.args[0].n(40)))
+    low = part.start if part.start.is_finite else min(part.end, 0) - 2
+    high = part.end if part.end.is_finite else max(low, 0) + 2
+    steps = sympy.ceiling(3 / (high - low))
+    return sympy.floor((low + high) / 2 * steps) / steps
+
+
+def _sweep(gains: Array, n: int, symbol: Any) -> Iterator[Any]:
+    """The collections that matter. The least core at one value decides a whole range around it."""
+    undecided = domain_of(symbol)
+    for pole in {pole for gain in set(gains) for pole in sympy.singularities(gain, symbol)}:
+        undecided -= sympy.FiniteSet(pole)
+    while undecided is not sympy.EmptySet:
+        value = _inside(undecided)
+        at_value = {gain: gain.subs(symbol, value) for gain in set(gains)}
+        surplus = Surplus(TableGame([at_value[gain] for gain in gains]), True, "a symbolic check")
+        first = next(Programme(surplus, floored=False).rounds())
+        assert first.basis is not None
+        *payoff, level = first.basis.solve(objects(gains[row.place] for row in first.basis.rows))
+        if first.level > 0:
+            yield level
+            decided = relation_to_zero(level, ">")
+        else:
+            decided = condition_for(_at_most_zero(gains - subset_sums(objects(payoff))))
+        left = undecided - solutions_of(decided, symbol)
+        parts = left.args if isinstance(left, sympy.Union) else [left]
+        plain = all(
+            p is sympy.EmptySet or isinstance(p, sympy.Interval | sympy.FiniteSet) for p in parts
+        )
+        if left == undecided or not plain:
+            raise ValueError(f"the worths depend on {symbol} in a way that sympy cannot solve")
+        undecided = left
+
+
+def balanced_condition(table: TableGame) -> Check:
+    """When the core is not empty."""
+    symbols = set().union(*(worth.free_symbols for worth in table.values))
+    most, how = (
+        (MAX_WITH_ONE_SYMBOL, "one symbol")
+        if len(symbols) == 1
+        else (MAX_WITH_MANY_SYMBOLS, "several symbols")
+    )
+    require_at_most(table.n, most, f"the core's condition on {how}", hint="")
+    gains = gains_of(table.values, table.kind)
+    if table.n <= MAX_WITH_MANY_SYMBOLS:
+        excesses = _minimal_collections(gains, table.n)
+    else:
+        excesses = _sweep(gains, table.n, *symbols)
+    return verdict("balanced", ((relation, lambda: None) for relation in _at_most_zero(excesses)))

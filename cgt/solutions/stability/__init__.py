@@ -1,0 +1,1 @@
+"""Solutions that weigh complaints: the core, the least core and the nucleolus."""

@@ -1,0 +1,132 @@
+"""The nucleolus, the prenucleolus and a point of the prekernel."""
+
+import numpy as np
+
+from cgt.core.allocation import Allocation
+from cgt.core.display import show
+from cgt.core.game import Game, require_game
+from cgt.core.numbers import Array, to_result
+from cgt.core.progress import Progress
+from cgt.solutions.stability.kohlberg import meets_kohlberg
+from cgt.solutions.stability.programme import Programme, Round
+from cgt.solutions.stability.surplus import Surplus
+
+
+def _require_imputations(surplus: Surplus) -> None:
+    if surplus.gains[-1] < -surplus.rounding:
+        alone = to_result(surplus.alone, surplus.exact).sum()
+        together = alone + surplus.sign * surplus.gain(surplus.grand)
+        verb, than = ("get", "more") if surplus.sign > 0 else ("pay", "less")
+        raise ValueError(
+            f"the game has no imputation, and so no nucleolus: alone the players {verb} "
+            f"{show(alone, None)} in all, which is {than} than the {show(together, None)} that "
+            f"they {verb} together; cgt.prenucleolus needs none"
+        )
+
+
+def lower_excesses(surplus: Surplus, floored: bool) -> tuple[Array, list[Round]]:
+    """The payoff of the (pre)nucleolus, and the rounds that lead to it."""
+    if floored:
+        _require_imputations(surplus)
+    if surplus.n == 1:
+        return to_result(np.zeros(1, dtype=int), surplus.exact), []
+    rounds = []
+    with Progress(surplus.n - 1, "rounds at most") as progress:
+        for step in Programme(surplus, floored).rounds():
+            rounds.append(step)
+            progress.advance()
+    if surplus.exact and not meets_kohlberg(surplus, rounds[-1].payoff, rounds, floored):
+        raise RuntimeError("the result fails Kohlberg's criterion, which is a fault in cgt")
+    return rounds[-1].payoff, rounds
+
+
+def _solve(game: Game, exact: bool, floored: bool, name: str) -> Allocation:
+    require_game(game)
+    exact = exact or game._keeps_type
+    if (known := game._nucleolus(exact)) is not None:
+        return Allocation(name, game._roster, known, 0 * known[0])
+    surplus = Surplus(game, exact, f"the {name.lower()}")
+    values = surplus.to_game(lower_excesses(surplus, floored)[0])
+    return Allocation(name, game._roster, values, surplus.baseline, game._rule_note)
+
+
+def nucleolus(game: Game, exact: bool = False) -> Allocation:
+    """The imputation that makes the largest excess least, then the next largest, and so on.
+
+    A coalition's excess is its worth less its pay, or in a cost game what it pays beyond its own
+    cost. An imputation shares out v(N) - v(empty) and leaves no player worse off than alone.
+    Bankruptcy and airport games are solved at any size, and other games up to 28 players.
+
+    Parameters
+    ----------
+    game : Game
+    exact : bool
+        Return Fractions, verified by Kohlberg's criterion. Floats are right to about 1e-12 of
+        the largest gain from cooperation.
+
+    Returns
+    -------
+    Allocation
+
+    Raises
+    ------
+    ValueError
+        If there is no imputation.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.nucleolus(cgt.TableGame([0, 0, 0, 2, 0, 0, 0, 4], players="ABC"), exact=True)
+    Nucleolus
+    player  value
+    A         3/2
+    B         3/2
+    C           1
+    """
+    return _solve(game, exact, True, "Nucleolus")
+
+
+def prenucleolus(game: Game, exact: bool = False) -> Allocation:
+    """As the nucleolus, but a player may end up worse off than alone. It always exists.
+
+    Parameters
+    ----------
+    game : Game
+    exact : bool
+        Return Fractions, verified by Kohlberg's criterion.
+
+    Returns
+    -------
+    Allocation
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.prenucleolus(cgt.TableGame([0, 0, 0, 10, 0, 0, 0, 2])).values
+    array([ 3.,  3., -4.])
+    """
+    return _solve(game, exact, False, "Prenucleolus")
+
+
+def prekernel(game: Game, exact: bool = False) -> Allocation:
+    """A payoff at which each of any two players has as strong a complaint against the other.
+
+    The prekernel may hold many points. This is the one that it always holds, the prenucleolus.
+
+    Parameters
+    ----------
+    game : Game
+    exact : bool
+        Return Fractions.
+
+    Returns
+    -------
+    Allocation
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.prekernel(cgt.WeightedVotingGame([2, 1, 1, 1], 3)).values
+    array([0.4, 0.2, 0.2, 0.2])
+    """
+    return _solve(game, exact, False, "Prekernel point")

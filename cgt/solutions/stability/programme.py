@@ -1,0 +1,145 @@
+"""The sequence of linear programmes that lower the largest excess, on HiGHS."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from cgt.core.enumeration import masks_at
+from cgt.core.numbers import Array, Number
+from cgt.solutions.stability.simplex import Basis, Row
+from cgt.solutions.stability.span import Span
+from cgt.solutions.stability.surplus import TOLERANCE, Surplus
+
+
+@dataclass(frozen=True)
+class Round:
+    """The least excess `level` of the open coalitions, a payoff that reaches it, and the proof.
+
+    The coalitions in `weights` have that excess at every such payoff, and the singletons in
+    `floors` get nothing. Together, so weighted, they add up to a vector whose pay is settled.
+    """
+
+    level: Number
+    payoff: Array
+    weights: dict[int, Number]
+    floors: dict[int, Number]
+    basis: Basis | None = None
+
+
+class Programme:
+    """Minimise e, with x(S) + e >= gain(S) for the open coalitions, and x >= 0 if `floored`.
+
+    Rows are added only when they are violated, and the solver keeps its basis throughout.
+    """
+
+    def __init__(self, surplus: Surplus, floored: bool) -> None:
+        import highspy
+
+        self._surplus, self._floored, self._span = surplus, floored, Span(surplus.n)
+        self._highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
+        self._optimal, self._error = highspy.HighsModelStatus.kOptimal, highspy.HighsStatus.kError
+        # The row of each open coalition that the solver has.
+        self._open: dict[int, int] = {}
+        self._fixed: list[Row] = []
+        options = {
+            "output_flag": False,
+            "presolve": "off",
+            "primal_feasibility_tolerance": TOLERANCE,
+        }
+        for option in options.items():
+            self._call("setOptionValue", *option)
+        n, self._singles = surplus.n, 1 << np.arange(surplus.n)
+        lows = np.r_[np.full(n, 0.0 if floored else -np.inf), -np.inf]
+        self._call("addVars", n + 1, lows, np.full(n + 1, np.inf))
+        self._call("changeColCost", n, 1.0)
+        total = surplus.gain(surplus.grand)
+        self._fix(surplus.grand, max(total, 0 * total) if floored else total)
+        self._add_open(np.unique([self._singles, surplus.grand - self._singles]))
+
+    def _call(self, method: str, *arguments: Any) -> None:
+        if getattr(self._highs, method)(*arguments) == self._error:
+            raise RuntimeError(f"the solver HiGHS failed in {method}")
+
+    def _add_rows(self, places: Array, with_level: bool, lows: Array, highs: Array) -> None:
+        flags = np.c_[masks_at(places, self._surplus.n), np.full(len(places), with_level)]
+        rows, columns = np.nonzero(flags)
+        starts = np.searchsorted(rows, np.arange(len(places)))
+        self._call(
+            "addRows", len(places), lows, highs, len(rows), starts, columns, np.ones(len(rows))
+        )
+
+    def _add_open(self, places: Array) -> None:
+        self._open.update((p, k) for k, p in enumerate(places.tolist(), self._highs.getNumRow()))
+        self._add_rows(places, True, self._surplus.table[places], np.full(len(places), np.inf))
+
+    def _fix(self, place: int, pay: Number) -> None:
+        self._fixed.append(Row(place, "fixed", pay))
+        bound = np.array([self._surplus.scaled(pay)])
+        self._add_rows(np.array([place]), False, bound, bound)
+
+    def _solution(self) -> Any:
+        """The solver's optimum, once no coalition outside its rows is worse off than those in."""
+        while True:
+            self._call("run")
+            if (status := self._highs.getModelStatus()) != self._optimal:
+                raise RuntimeError(f"the solver HiGHS stopped with {status.name}")
+            solution = self._highs.getSolution()
+            *payoff, level = solution.col_value
+            worst = self._surplus.worst(
+                np.array(payoff), level + TOLERANCE, self._span, 2 * len(payoff)
+            )
+            new = [place for place in worst.tolist() if place not in self._open]
+            if not new:
+                return solution
+            self._add_open(np.array(new))
+
+    def _rounded(self, solution: Any) -> Round:
+        point, duals = np.array(solution.col_value) * float(self._surplus.unit), solution.row_dual
+        weights = {place: duals[k] for place, k in self._open.items() if duals[k] > TOLERANCE}
+        floors = {1 << i: d for i, d in enumerate(solution.col_dual[:-1]) if d > TOLERANCE}
+        return Round(float(point[-1]), point[:-1], weights, floors if self._floored else {})
+
+    def _violated(self, point: Array) -> Row | None:
+        if self._floored and point[:-1].min() < 0:
+            return Row(1 << int(point[:-1].argmin()), "floor", Fraction(0))
+        place = self._surplus.worst_exactly(point[:-1], point[-1], self._span)
+        return None if place is None else Row(place, "excess", self._surplus.gain(place))
+
+    def _made_exact(self, rough: Round) -> Round:
+        n, places = self._surplus.n, np.array(list(self._open))
+        paid = masks_at(places, n) @ rough.payoff / float(self._surplus.unit)
+        tightest = places[np.argsort(paid - self._surplus.table[places])].tolist()
+
+        def rows(chosen: Any) -> Iterator[Row]:
+            return (Row(place, "excess", self._surplus.gain(place)) for place in chosen)
+
+        floors = [Row(place, "floor", Fraction(0)) for place in rough.floors]
+        basis = Basis(n, chain(self._fixed, rows(rough.weights), floors, rows(tightest)))
+        if min(basis.weights.values()) < 0:  # Rounding misled the solver. The singletons never do.
+            singles = self._singles[~self._span.holds(self._singles)].tolist()
+            basis = Basis(n, chain(self._fixed, rows(singles)))
+        point = basis.optimise(self._violated)
+        weights, held = (
+            {row.place: w for row, w in basis.weights.items() if w > 0 and row.kind == kind}
+            for kind in ("excess", "floor")
+        )
+        return Round(point[-1], point[:-1], weights, held, basis)
+
+    def rounds(self) -> Iterator[Round]:
+        """Each round in turn, until one payoff is left."""
+        while self._span.freedom:
+            found = self._rounded(self._solution())
+            found = self._made_exact(found) if self._surplus.exact else found
+            yield found
+            # A dual value settles a coalition. Being tight at this one optimum does not.
+            for place in [*found.weights, *found.floors]:
+                if self._span.add(place):
+                    members = masks_at(np.array([place]), self._surplus.n)[0]
+                    self._fix(place, found.payoff[members].sum())
+            places = np.array(list(self._open))
+            for place in places[self._span.holds(places)].tolist():
+                self._call("changeRowBounds", self._open.pop(place), -np.inf, np.inf)

@@ -1,0 +1,84 @@
+import json
+
+import pytest
+
+from cgt.cli import main
+
+TALMUD = "coalition,worth\nA,0\nB,0\nC,0\nA B,0\nA C,0\nB C,100\nA B C,200\n"
+MAJORITY = "coalition,worth\n1,0\n2,0\n3,0\n1 2,1\n1 3,1\n2 3,1\n1 2 3,1\n"
+
+
+@pytest.fixture
+def solve(tmp_path, capsys):
+    def run(text, *options):
+        (tmp_path / "game.csv").write_text(text)
+        return main(["solve", str(tmp_path / "game.csv"), *options]), *capsys.readouterr()
+
+    return run
+
+
+def test_json(solve):
+    status, out, err = solve(
+        TALMUD, "--json", "--vertices", "--union", "A", "B", "--link", "B", "C"
+    )
+    found = json.loads(out)
+    assert (status, err, found["nucleolus"], found["least_core_epsilon"]) == (
+        0,
+        "",
+        [50, 75, 75],
+        -50,
+    )
+    assert (found["owen"], found["myerson"], found["tau"]) == (
+        [25, 75, 100],
+        [0, 50, 50],
+        [40, 80, 80],
+    )
+    assert (found["balanced"]["holds"], len(found["core_vertices"])) == (True, 4)
+
+
+def test_an_empty_core_and_a_missing_solution(solve):
+    status, out, err = solve(MAJORITY, "--exact", "--union", "1", "2")
+    assert (status, "no tau value" in err) == (0, True)
+    assert "the core is empty: 1/2 v(" in out
+    assert "epsilon 1/3" in out
+    assert "Deegan-Packel" in out
+    found = json.loads(solve(MAJORITY, "--json")[1])
+    assert (found["tau"], found["balanced"]["witness"]["weights"]) == (None, ["1/2"] * 3)
+
+
+def test_costs_in_decimals_as_csv(solve):
+    out = solve("coalition;cost\nA;0,5\nB;1,5\nA B;1,5\n", "--csv")[1]
+    assert out.splitlines()[:2] == [
+        "player,shapley,banzhaf,nucleolus,prenucleolus,tau",
+        "A" + ",0.25" * 5,
+    ]
+
+
+def test_an_unknown_player_is_named(solve):
+    status, out, err = solve(TALMUD, "--union", "A", "Z")
+    assert (status, out, "unknown player 'Z'" in err) == (1, "", True)
+
+
+def test_power_with_more_indices(capsys):
+    assert (
+        main(
+            [
+                "power",
+                "eec-1958",
+                "--json",
+                "--exact",
+                "--index",
+                "all",
+                "--union",
+                "Belgium",
+                "Netherlands",
+            ]
+        )
+        == 0
+    )
+    found = json.loads(capsys.readouterr().out)
+    assert (found["holler"][0], found["coleman_prevent"][0], found["owen"][3]) == (
+        "1/5",
+        "5/7",
+        "1/8",
+    )
