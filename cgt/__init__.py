@@ -15,7 +15,9 @@ _HOMES = {
     "estimators.estimate": ["Estimate"],
     "estimators.shapley": ["estimate_banzhaf", "estimate_shapley"],
     "experiments": ["Comparison", "compare_estimators"],
-    "explanations": ["Explanation", "explain"],
+    "explanations.explain": ["explain"],
+    "explanations.result": ["Explanation"],
+    "files.saving": ["load", "save"],
     "files.tables": ["read_table"],
     "files.weights": ["read_weights"],
     "games.coverage": ["CoverageGame"],
@@ -49,6 +51,7 @@ _HOMES = {
         "check_veto_player",
     ],
     "properties.stability": ["BalancedCollection", "Blocking", "check_balanced", "check_core"],
+    "running.checkpoint": ["Checkpoint"],
     "solutions.coleman": ["Coleman", "coleman"],
     "solutions.dividends": ["Dividends", "dividends"],
     "solutions.interactions": ["Interactions", "interactions"],
@@ -85,7 +88,9 @@ if TYPE_CHECKING:
         estimate_shapley as estimate_shapley,
     )
     from cgt.experiments import Comparison as Comparison, compare_estimators as compare_estimators
-    from cgt.explanations import Explanation as Explanation, explain as explain
+    from cgt.explanations.explain import explain as explain
+    from cgt.explanations.result import Explanation as Explanation
+    from cgt.files.saving import load as load, save as save
     from cgt.files.tables import read_table as read_table
     from cgt.files.weights import read_weights as read_weights
     from cgt.games.coverage import CoverageGame as CoverageGame
@@ -127,6 +132,7 @@ if TYPE_CHECKING:
         check_balanced as check_balanced,
         check_core as check_core,
     )
+    from cgt.running.checkpoint import Checkpoint as Checkpoint
     from cgt.solutions.coleman import Coleman as Coleman, coleman as coleman
     from cgt.solutions.dividends import Dividends as Dividends, dividends as dividends
     from cgt.solutions.interactions import (

@@ -19,6 +19,8 @@ from cgt.core.weighting import Banzhaf, Shapley, Weighting
 from cgt.estimators.crossing import RULE, first_crossings
 from cgt.estimators.estimate import critical_values
 from cgt.games.threshold import Cover
+from cgt.running.managed import within
+from cgt.running.runner import CheckpointLike, session
 from cgt.solutions.semivalues import shares
 
 _NAMES = {
@@ -126,6 +128,8 @@ def power_curve(
     *,
     budget: int | None = None,
     rng: Any = None,
+    n_jobs: int | None = None,
+    checkpoint: CheckpointLike = None,
 ) -> PowerCurve:
     """A power index at many quotas of a voting game, or at many thresholds of any other game.
 
@@ -146,6 +150,8 @@ def power_curve(
         index from random orderings. The pivot is then whoever first lifts an ordering to the
         threshold. That gives the same index in a monotone game, and otherwise a close relative.
     rng : int or numpy.random.Generator, optional
+    n_jobs, checkpoint
+        As for `shapley`.
 
     Returns
     -------
@@ -171,6 +177,13 @@ def power_curve(
     levels = list(thresholds)
     if not levels:
         raise ValueError("thresholds is empty")
+    with session(n_jobs, checkpoint) as opened:
+        return _curve(within(opened, game), levels, index, exact, budget, opened.seed(rng))
+
+
+def _curve(
+    game: Game, levels: list[Any], index: str, exact: bool, budget: int | None, rng: Any
+) -> PowerCurve:
     weighting = (Shapley if index == "shapley_shubik" else Banzhaf)(
         game.n, exact or game._keeps_type
     )

@@ -17,6 +17,9 @@ from cgt.core.players import numbers_by_player
 from cgt.core.progress import Progress
 from cgt.estimators.estimate import critical_values
 from cgt.estimators.shapley import estimate_shapley
+from cgt.running.managed import within
+from cgt.running.runner import CheckpointLike, session
+from cgt.running.workers import Workers
 from cgt.solutions.semivalues import shapley
 
 _RESAMPLES = 2000
@@ -128,8 +131,10 @@ def _vector(values: Any, game: Game, positions: list[int], noun: str) -> Array:
 
 
 def _trial(
-    game: Game, name: str, method: Any, budget: int, seed: Any, positions: list[int], level: float
+    study: tuple[Game, Mapping[str, Any], list[int], float], run: tuple[int, str, int, Any]
 ) -> _Trial:
+    (game, methods, positions, level), (_, name, budget, seed) = study, run
+    method = methods[name]
     generator, start = np.random.default_rng(seed), time.perf_counter()
     if callable(method):
         counted = _Counted(game)
@@ -139,7 +144,7 @@ def _trial(
     else:
         options = {"method": method} if isinstance(method, str) else method
         players = [game.players[i] for i in positions]
-        result = estimate_shapley(game, budget, rng=generator, players=players, **options)
+        result = estimate_shapley(game, budget, rng=generator, n_jobs=1, players=players, **options)
         evaluations = result.evaluations
     seconds, interval = time.perf_counter() - start, None
     if isinstance(result, tuple) and len(result) == 2 and np.ndim(result[0]) == 1:
@@ -217,6 +222,8 @@ def compare_estimators(
     players: Iterable[Hashable] | None = None,
     level: float = 0.95,
     rng: Any = 0,
+    n_jobs: int | None = None,
+    checkpoint: CheckpointLike = None,
 ) -> Comparison:
     """Run estimators at equal budgets, and measure them against the truth and each other.
 
@@ -238,6 +245,9 @@ def compare_estimators(
     level : float
         The confidence of all intervals.
     rng : int or numpy.random.Generator
+    n_jobs, checkpoint
+        As for `estimate_shapley`. Workers take whole runs. With a checkpoint they take coalitions
+        instead, and the `seconds` count only those that were not stored yet.
 
     Returns
     -------
@@ -266,26 +276,34 @@ def compare_estimators(
     if not methods or not sizes:
         raise ValueError("methods and budgets must not be empty")
     positions = list(range(game.n)) if players is None else game._roster.ordered(players)
-    try:
-        truth = _vector(shapley(game) if truth is None else truth, game, positions, "true value")
-    except TooLargeError:
-        raise TooLargeError(
-            "the game is too large to solve exactly: pass its values as truth="
-        ) from None
-
-    generator = np.random.default_rng(rng)
-    seeds = generator.integers(2**63, size=(repetitions, len(sizes)))
-    trials: dict[tuple[str, int], list[_Trial]] = {
-        (name, size): [] for size in sizes for name in methods
-    }
-    # One round of everything comes first, so that a bad budget or option fails at once.
-    with Progress(repetitions * len(trials), "runs") as progress:
-        for row in seeds:
-            for (name, size), done in trials.items():
-                seed = row[sizes.index(size)]
-                done.append(_trial(game, name, methods[name], size, seed, positions, level))
+    cells = [(name, size) for size in dict.fromkeys(sizes) for name in methods]
+    with session(n_jobs, checkpoint) as opened:
+        costly, generator = within(opened, game), np.random.default_rng(opened.seed(rng))
+        try:
+            truth = _vector(
+                shapley(costly, n_jobs=1) if truth is None else truth, game, positions, "true value"
+            )
+        except TooLargeError:
+            raise TooLargeError(
+                "the game is too large to solve exactly: pass its values as truth="
+            ) from None
+        seeds = generator.integers(2**63, size=(repetitions, len(sizes)))
+        # One round of everything comes first, so that a bad budget or option fails at once.
+        runs = [
+            (k, name, size, row[sizes.index(size)])
+            for k, row in enumerate(seeds)
+            for name, size in cells
+        ]
+        whole_runs, found = opened.store is None, {}
+        workers = Workers(
+            (game if whole_runs else costly, methods, positions, level), n_jobs if whole_runs else 1
+        )
+        with Progress(len(runs), "runs") as progress:
+            for run, trial in workers.map(_trial, runs):
+                found[run[:3]] = trial
                 progress.advance()
 
+    trials = {cell: [found[k, *cell] for k in range(repetitions)] for cell in cells}
     estimates = {cell: np.array([trial.values for trial in done]) for cell, done in trials.items()}
     weights = (
         generator.multinomial(repetitions, np.full(repetitions, 1 / repetitions), _RESAMPLES)

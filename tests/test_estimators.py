@@ -114,8 +114,7 @@ def test_a_thousand_players_do_not_overflow(method):
 def test_the_scale_of_the_worths_does_not_matter(method, scale):
     game = games.random_table(11, rng=0)
     plain, scaled = (estimate_shapley(g, 1000, method, rng=0) for g in (game, scale * game))
-    slack = 1e-3 if method == "learned" else 1e-6  # Its optimisers magnify rounding.
-    assert_allclose(np.divide(scaled.interval(), scale), plain.interval(), rtol=1e-4, atol=slack)
+    assert_allclose(np.divide(scaled.interval(), scale), plain.interval(), rtol=1e-4, atol=1e-6)
 
 
 @pytest.mark.parametrize("method", ALL)

@@ -42,7 +42,7 @@ def as_json(finding: Any) -> Any:
     if isinstance(finding, cgt.Witness):
         return {"coalitions": list(map(finding.in_order, finding)), "text": repr(finding)}
     if isinstance(finding, cgt.BalancedCollection):
-        coalitions = [[p for p in finding._roster if p in members] for members in finding.weights]
+        coalitions = [[p for p in finding.players if p in members] for members in finding.weights]
         return {
             "coalitions": coalitions,
             "weights": [*finding.weights.values()],

@@ -8,6 +8,7 @@ from typing import Any
 
 from cgt.core.display import preformatted, show
 from cgt.core.numbers import Number
+from cgt.core.savable import Savable
 
 _NEGATIONS = {">=": "<", "<=": ">", "=": "!=", "!=": "=", ">": "<=", "<": ">="}
 
@@ -75,7 +76,7 @@ class Witness:
 
 
 @dataclass(frozen=True, repr=False)
-class Check:
+class Check(Savable):
     """A verdict on a claim.
 
     ``bool(check)`` raises when the claim is undecided, so a search that found nothing can never
@@ -130,7 +131,7 @@ class Check:
         return preformatted(repr(self))
 
 
-class Report(Mapping[str, Any]):
+class Report(Mapping[str, Any], Savable):
     """Several findings by name.
 
     Examples

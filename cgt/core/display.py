@@ -7,6 +7,7 @@ from html import escape
 from unicodedata import combining, east_asian_width
 
 from cgt.core.numbers import Number, scalar
+from cgt.core.savable import Savable
 
 MOST_ROWS = 60
 
@@ -60,7 +61,7 @@ def preformatted(text: str) -> str:
     return f"<pre {_NO_MATH}>{escape(text)}</pre>"
 
 
-class Tabular:
+class Tabular(Savable):
     """A result that prints as a table, shortened in the middle when it is long."""
 
     def _title(self) -> str:

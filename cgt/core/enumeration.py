@@ -48,6 +48,16 @@ def size_order(n: int) -> Array:
     return np.fromiter(places, dtype=np.uint32, count=1 << n)
 
 
+def counted(game: Game, masks: Masks, progress: Progress) -> Array:
+    """The worths of some coalitions, with progress after each of the game's batches."""
+    parts = []
+    for start in range(0, len(masks), game._batch_size):
+        parts.append(game.evaluate(masks[start : start + game._batch_size]))
+        progress.advance(len(parts[-1]))
+    worths = np.concatenate(parts)
+    return as_numbers(worths, str) if worths.dtype == object else worths
+
+
 def worth_blocks(game: Game) -> Generator[Array, None, None]:
     """All worths in bitmask order, in equal blocks whose length is a power of two."""
     total = 1 << game.n
@@ -56,7 +66,6 @@ def worth_blocks(game: Game) -> Generator[Array, None, None]:
         block = min(total, 1 << 20)  # Views cost nothing, and long ones mean fewer calls.
     else:
         block = min(total, 1 << BLOCK_BITS)
-    step = min(block, game._batch_size)
     with Progress(total, "coalitions") as progress:
         for start in range(0, total, block):
             if stored is not None:
@@ -64,12 +73,7 @@ def worth_blocks(game: Game) -> Generator[Array, None, None]:
                 yield to_exact(worths) if game._worths_are_exact else worths
                 progress.advance(block)
                 continue
-            masks, parts = masks_at(np.arange(start, start + block), game.n), []
-            for offset in range(0, block, step):
-                parts.append(game.evaluate(masks[offset : offset + step]))
-                progress.advance(len(parts[-1]))
-            worths = np.concatenate(parts)
-            yield as_numbers(worths, str) if worths.dtype == object else worths
+            yield counted(game, masks_at(np.arange(start, start + block), game.n), progress)
 
 
 def tabulate(game: Game, job: str, most: int = MAX_TABULATED) -> Array:

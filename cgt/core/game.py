@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
@@ -21,6 +21,7 @@ from cgt.core.numbers import (
     to_exact,
 )
 from cgt.core.players import Players, Roster, listing
+from cgt.core.savable import Savable
 
 if TYPE_CHECKING:
     from cgt.core.weighting import Weighting
@@ -31,7 +32,7 @@ Kind: TypeAlias = Literal["value", "cost"]
 BATCH_CELLS = 2**21
 
 
-class Game:
+class Game(Savable):
     """A cooperative game: a worth for every coalition of some named players.
 
     Games are immutable. They can be added, subtracted, scaled and shifted with ``+ - * /``.
@@ -126,7 +127,11 @@ class Game:
         return array.astype(bool, copy=False)
 
     def _checked(self, masks: Masks) -> Array:
-        raw = self._evaluate(masks)
+        try:
+            raw = self._evaluate(masks)
+        except Exception as error:
+            self._note_failure(error, masks)
+            raise
         shape = getattr(raw, "shape", (len(raw),) if isinstance(raw, Sequence) else ())
         if tuple(shape) not in ((len(masks),), (len(masks), 1)):
             raise ValueError(
@@ -136,6 +141,9 @@ class Game:
         self._note_precision(raw)
         worths = as_numbers(raw, lambda i: f"the worth of {self._roster.name(masks[i])}")
         return to_exact(worths) if self._worths_are_exact else worths
+
+    def _note_failure(self, error: Exception, masks: Masks) -> None:
+        note_coalitions(error, self._roster, masks)
 
     def _note_precision(self, numbers: Any) -> None:
         """Remember if worths were computed in less than double precision."""
@@ -147,8 +155,7 @@ class Game:
     @property
     def _precision(self) -> float:
         """The relative rounding error of the float worths seen so far."""
-        parts = [part for name in self._parameters for part in _parts(getattr(self, name))]
-        return max([self._coarsest_epsilon, *(p._precision for p in parts if isinstance(p, Game))])
+        return max([self._coarsest_epsilon, *(game._precision for game in self._inner_games)])
 
     def _rounding_error(self, worths: Array) -> float:
         """The most that rounding adds to a sum of four worths, each a sum over the players."""
@@ -168,6 +175,16 @@ class Game:
     @property
     def _batch_size(self) -> int:
         return batch_size(self.n)
+
+    @property
+    def _one_by_one(self) -> bool:
+        """Whether a batch takes as long as its coalitions would alone."""
+        return self._batch_size == 1 or any(game._one_by_one for game in self._inner_games)
+
+    @property
+    def _inner_games(self) -> list[Game]:
+        parts = (part for name in self._parameters for part in _parts(getattr(self, name)))
+        return [part for part in parts if isinstance(part, Game)]
 
     @property
     def _keeps_type(self) -> bool:
@@ -231,6 +248,10 @@ class Game:
         """The game to sample, if one worth of this game would take many evaluations."""
         return self
 
+    def _delegated(self, manage: Callable[[Game], Game]) -> Game:
+        """The same game, with its costly evaluations passed through `manage`."""
+        return manage(self)
+
     def _simpler(self) -> Iterator[Game]:
         """Games of this family on the same players that are one step simpler."""
         return iter(())
@@ -270,6 +291,18 @@ class Game:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(players=[{listing(self.players)}]{self._kind_argument})"
+
+
+def note_coalitions(error: Exception, roster: Roster, masks: Masks, where: str = "") -> None:
+    """Say what was being evaluated, unless something closer to the fault already has."""
+    if not any(note.startswith("while ") for note in getattr(error, "__notes__", ())):
+        first, last = roster.name(masks[0]), roster.name(masks[-1])
+        what = (
+            first
+            if len(masks) == 1
+            else f"a batch of {len(masks):,} coalitions, from {first} to {last}"
+        )
+        error.add_note(f"while evaluating {what}{where}")
 
 
 def _parts(held: Any) -> tuple[Any, ...]:

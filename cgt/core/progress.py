@@ -28,19 +28,21 @@ def _in_notebook() -> bool:
 class Progress:
     """Counts finished work, as a context manager. Of nested jobs, the outermost gets the bar."""
 
-    def __init__(self, total: int, unit: str) -> None:
+    def __init__(self, total: int, unit: str, silent: bool = False) -> None:
         self._total, self._unit, self._done = total, unit, 0
-        self._show_at = time.monotonic() + PATIENCE_SECONDS
+        self._show_at = float("inf") if silent else time.monotonic() + PATIENCE_SECONDS
+        self._within_batch = 0
         self._bar: Any = None
 
     def advance(self, amount: int = 1) -> None:
         """Record that `amount` more units are done."""
-        self._done += amount
+        self._done, self._within_batch = self._done + amount, 0
         next(_RUNNING.jobs.values(), self)._refresh()
 
     def _refresh(self) -> None:
+        done = min(self._done + self._within_batch, self._total)
         if self._bar is not None:
-            self._bar.update(self._done - self._bar.n)
+            self._bar.update(max(done - self._bar.n, 0))
         elif time.monotonic() >= self._show_at:
             self._show_at = float("inf")
             if _in_notebook() or (sys.stderr is not None and sys.stderr.isatty()):
@@ -49,7 +51,7 @@ class Progress:
 
                 self._bar = tqdm(
                     total=self._total,
-                    initial=self._done,
+                    initial=done,
                     unit=f" {self._unit}",
                     unit_scale=self._total > 9999,
                     leave=False,
@@ -65,3 +67,11 @@ class Progress:
         _RUNNING.jobs.pop(id(self), None)
         if self._bar is not None:
             self._bar.close()
+
+
+def advance_within_batch(amount: int) -> None:
+    """Show evaluations that are done, but that their job will count only with the whole batch."""
+    if jobs := list(_RUNNING.jobs.values()):
+        if jobs[-1]._unit in ("coalitions", "evaluations"):
+            jobs[-1]._within_batch += amount
+        jobs[0]._refresh()

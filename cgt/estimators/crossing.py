@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from cgt.core.arguments import require_count
+from cgt.core.enumeration import counted
 from cgt.core.game import Game, batch_size
 from cgt.core.numbers import Array, without_symbols
 from cgt.core.progress import Progress
@@ -27,10 +28,10 @@ def first_crossings(
     bars = bars_for(game, thresholds, ends, ends[1], "that of all players")
     pivots, rows = (
         np.zeros((len(bars), n), dtype=np.int64),
-        min(batch_size(n), 16 * game._batch_size),
+        batch_size(n),
     )
     step = max(rows // n, 1)
-    with Progress(orderings, "orderings") as progress:
+    with Progress(orderings * (n - 1), "evaluations") as progress:
         for start in range(0, orderings, step):
             orders = generator.permuted(
                 np.tile(np.arange(n), (min(step, orderings - start), 1)), axis=1
@@ -38,10 +39,9 @@ def first_crossings(
             ranks, parts = np.argsort(orders, axis=1), []
             for first in range(1, n, rows):
                 masks = ranks[:, None, :] < np.arange(first, min(first + rows, n))[:, None]
-                parts.append(game.evaluate(masks.reshape(-1, n)).reshape(len(orders), -1))
+                parts.append(counted(game, masks.reshape(-1, n), progress).reshape(len(orders), -1))
             paths = np.hstack([*parts, np.tile(ends[1:], (len(orders), 1))])
             for k, bar in enumerate(bars):
                 places = reaches(paths, bar).argmax(axis=1)
                 pivots[k] += np.bincount(orders[np.arange(len(orders)), places], minlength=n)
-            progress.advance(len(orders))
     return pivots, orderings, 2 + orderings * (n - 1)

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from cgt.core.game import Game
 from cgt.core.limits import MAX_ENUMERATED, TooLargeError
+from cgt.core.numbers import Array, Masks
 from cgt.estimators import kernel, monte_carlo, permutation
 from cgt.estimators.control import LEAST_PILOT, control_variate
 from cgt.estimators.estimate import Snapshot
@@ -14,7 +16,6 @@ from cgt.estimators.learned import estimator as learned
 from cgt.estimators.learned.target import target_for
 from cgt.estimators.run import Run
 from cgt.estimators.stratified import stratified
-from cgt.games.function import FunctionGame
 from cgt.solutions.semivalues import solve
 from cgt.surrogates import conjunctions, gaussian_process, network, single_index
 from cgt.surrogates.interface import Surrogate
@@ -117,8 +118,19 @@ def _cross_fitted_method(learns: bool) -> Method:
     return Method(run, least, ("surrogates",) * learns)
 
 
+class _Evaluated(Game):
+    """A run's game without its closed forms, in the evaluator's large batches."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run.evaluate.game._roster)
+        self._run = run
+
+    def _evaluate(self, masks: Masks) -> Array:
+        return self._run.evaluate(masks)
+
+
 def _enumerate(run: Run, _: Options) -> None:
-    result = solve(FunctionGame(run.evaluate, run.n, vectorized=True), run.weighting(run.n, False))
+    result = solve(_Evaluated(run), run.weighting(run.n, False))
     zeros, run.baseline = np.zeros(len(run.players)), result.baseline
     run.snapshots.append(
         Snapshot(run.evaluate.spent, result.values[run.players], zeros, zeros + np.inf)

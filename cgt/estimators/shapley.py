@@ -17,6 +17,8 @@ from cgt.estimators.estimate import Estimate
 from cgt.estimators.evaluator import Evaluator
 from cgt.estimators.methods import EXACT, METHODS, Options, choose
 from cgt.estimators.run import Run
+from cgt.running.managed import within
+from cgt.running.runner import CheckpointLike, session
 
 DEFAULT_CEILING = 10_000_000
 
@@ -46,6 +48,8 @@ def estimate_shapley(
     budget: int | None = None,
     method: str = "auto",
     rng: Any = None,
+    n_jobs: int | None = None,
+    checkpoint: CheckpointLike = None,
     *,
     samples: int | None = None,
     precision: float | None = None,
@@ -74,6 +78,12 @@ def estimate_shapley(
         control variate too). The baselines are "permutation" (the antithetic walk) and "kernel"
         (paired KernelSHAP). All but "kernel" are unbiased.
     rng : int or numpy.random.Generator, optional
+    n_jobs : int, optional
+        Workers that evaluate the game, through joblib. -1 is every core. The result for a
+        seed does not depend on their number.
+    checkpoint : path-like or Checkpoint, optional
+        A file that keeps the worths as they finish, so that the same call resumes. Without
+        `rng`, it keeps the seed too.
     samples : int, optional
         For the paper's methods, in place of `budget`: marginal contributions for each player,
         at two evaluations each.
@@ -119,7 +129,19 @@ def estimate_shapley(
     require_choice(method, "method", ["auto", *METHODS])
     options = Options(allocation, pilot, surrogate, coefficient, surrogates)
     return _estimate(
-        Shapley, game, budget, method, rng, samples, precision, level, players, options, cache
+        Shapley,
+        game,
+        budget,
+        method,
+        rng,
+        n_jobs,
+        checkpoint,
+        samples,
+        precision,
+        level,
+        players,
+        options,
+        cache,
     )
 
 
@@ -128,6 +150,8 @@ def estimate_banzhaf(
     budget: int | None = None,
     method: str = "auto",
     rng: Any = None,
+    n_jobs: int | None = None,
+    checkpoint: CheckpointLike = None,
     *,
     precision: float | None = None,
     level: float = 0.95,
@@ -142,7 +166,7 @@ def estimate_banzhaf(
     game : Game
     budget : int, optional
     method : {"auto", "learned", "linear"}
-    rng, precision, level, players, surrogates, cache
+    rng, n_jobs, checkpoint, precision, level, players, surrogates, cache
         As for `estimate_shapley`.
 
     Returns
@@ -160,7 +184,19 @@ def estimate_banzhaf(
     require_choice(method, "method", ["auto", "learned", "linear"])
     options = Options(surrogates=surrogates)
     return _estimate(
-        Banzhaf, game, budget, method, rng, None, precision, level, players, options, cache
+        Banzhaf,
+        game,
+        budget,
+        method,
+        rng,
+        n_jobs,
+        checkpoint,
+        None,
+        precision,
+        level,
+        players,
+        options,
+        cache,
     )
 
 
@@ -170,6 +206,8 @@ def _estimate(
     budget: int | None,
     method: str,
     rng: Any,
+    n_jobs: int | None,
+    checkpoint: CheckpointLike,
     samples: int | None,
     precision: float | None,
     level: float,
@@ -209,10 +247,17 @@ def _estimate(
     if ceiling < least:
         raise ValueError(f"budget must be at least {least} for method {method!r} on this game")
 
-    with Progress(1 << game.n if chosen == "exact" else ceiling, "evaluations") as progress:
-        evaluator = Evaluator(game, ceiling, require_count(cache, "cache", 0), progress)
+    total, cache = 1 << game.n if chosen == "exact" else ceiling, require_count(cache, "cache", 0)
+    with session(n_jobs, checkpoint) as opened, Progress(total, "evaluations") as progress:
+        game = within(opened, game)
+        evaluator = Evaluator(game, ceiling, cache, progress)
         run = Run(
-            evaluator, np.random.default_rng(rng), np.array(positions), precision, level, weighting
+            evaluator,
+            np.random.default_rng(opened.seed(rng)),
+            np.array(positions),
+            precision,
+            level,
+            weighting,
         )
         entry.run(run, options)
     converged = None if precision is None else run.converged

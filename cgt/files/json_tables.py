@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from cgt.core.game import Kind
+from cgt.core.game import Game, Kind
 from cgt.core.players import Roster
 from cgt.files.coalitions import (
     COALITION_WORDS,
@@ -17,7 +17,8 @@ from cgt.files.coalitions import (
 )
 from cgt.files.layout import is_word
 from cgt.files.numerals import read_number
-from cgt.games.table import TableGame
+from cgt.files.saving import from_document, is_saved
+from cgt.games.table import TableGame, to_table
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -70,11 +71,17 @@ def game_from_json(
 ) -> TableGame:
     """The game in a JSON document. `kind` and `order` override the document's own."""
     try:
-        values, title, fields = _unwrapped(json.loads(text, object_pairs_hook=_unique_keys))
+        document = json.loads(text, object_pairs_hook=_unique_keys)
     except json.JSONDecodeError as error:
         raise ValueError(f"line {error.lineno} is not valid JSON: {error.msg}") from None
     except RecursionError:
         raise ValueError("the JSON is nested too deeply to be a table") from None
+    if is_saved(document):
+        if not isinstance(saved := from_document(document), Game):
+            raise ValueError(f"the file holds a saved {type(saved).__name__}, not a game")
+        table = to_table(saved)
+        return table if kind is None else TableGame(table.values, table.players, kind)
+    values, title, fields = _unwrapped(document)
     if not isinstance(values, dict | list) or not values:
         raise ValueError(
             'the JSON must hold worths by coalition, such as {"A": 1, "B": 2, "A,B": 4}'

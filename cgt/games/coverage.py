@@ -60,8 +60,11 @@ class CoverageGame(Game):
     @property
     def sets(self) -> tuple[frozenset[Hashable], ...]:
         """The elements that each player covers, in player order."""
+        return tuple(map(frozenset, self._listed_sets()))
+
+    def _listed_sets(self) -> list[list[Hashable]]:
         covers = np.split(self._covered, self._starts[1:-1])
-        return tuple(frozenset(self._elements[k] for k in cover) for cover in covers)
+        return [[self._elements[k] for k in cover] for cover in covers]
 
     @property
     def weights(self) -> dict[Hashable, Any]:
@@ -115,10 +118,7 @@ class CoverageGame(Game):
     def __repr__(self) -> str:
         if len(self._covered) + self.n > 60:
             return super().__repr__()
-        covers = np.split(self._covered, self._starts[1:-1])
-        sets = {
-            p: [self._elements[k] for k in c] for p, c in zip(self.players, covers, strict=True)
-        }
+        sets = dict(zip(self.players, self._listed_sets(), strict=True))
         weights = "" if np.all(self._weights == 1) else f", weights={self.weights}"
         return f"CoverageGame({sets}{weights}{self._kind_argument})"
 

@@ -51,6 +51,10 @@ class FunctionGame(Game):
         steps = max(self.n - 5, 6) if self._vectorized else max(self.n - 8, 0)
         return min(1 << min(steps, 14 if self._vectorized else 8), batch_size(self.n))
 
+    @property
+    def _one_by_one(self) -> bool:
+        return not self._vectorized
+
     def _evaluate(self, masks: Masks) -> Any:
         if self._vectorized:
             return self._function(masks.copy())  # The function may write to its argument.

@@ -14,6 +14,8 @@ from cgt.core.limits import MAX_ENUMERATED, require_at_most
 from cgt.core.numbers import Array, Masks, as_numbers, keeps_type, read_only, scalar
 from cgt.core.players import Players, Roster, listing
 from cgt.core.simpler import simpler_tables
+from cgt.running.managed import managed
+from cgt.running.runner import CheckpointLike
 
 
 class TableGame(Game):
@@ -96,13 +98,17 @@ class TableGame(Game):
         return f"TableGame({worths}{self._kind_argument})"
 
 
-def to_table(game: Game) -> TableGame:
+def to_table(
+    game: Game, *, n_jobs: int | None = None, checkpoint: CheckpointLike = None
+) -> TableGame:
     """Evaluate every coalition once, so that many solutions and checks can share the worths.
 
     Parameters
     ----------
     game : Game
         Of at most 28 players.
+    n_jobs, checkpoint
+        As for `shapley`.
 
     Returns
     -------
@@ -115,7 +121,8 @@ def to_table(game: Game) -> TableGame:
     array([0, 1, 0, 1])
     """
     require_game(game)
-    table = TableGame(tabulate(game, "a table"), game.players, game.kind)
+    with managed(game, n_jobs, checkpoint) as game:
+        table = TableGame(tabulate(game, "a table"), game.players, game.kind)
     table._coarsest_epsilon = game._precision
     return table
 

@@ -1,6 +1,7 @@
 """Turn any game into one that is won or lost."""
 
 import copy
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -131,6 +132,10 @@ class ThresholdGame(Game):
     def _batch_size(self) -> int:
         return super()._batch_size if self._covers else self._game._batch_size
 
+    @property
+    def _one_by_one(self) -> bool:
+        return not self._covers and self._game._one_by_one
+
     def _evaluate(self, masks: Masks) -> Masks:
         if self._covers:
             return self._covered_wins()[0][places_of(masks)]
@@ -148,6 +153,11 @@ class ThresholdGame(Game):
             )
         needed = self._covered_wins()[1]
         return "monotone cover: some coalitions win only through a subset" if needed else None
+
+    def _delegated(self, manage: Callable[[Game], Game]) -> Game:
+        twin = copy.copy(self)
+        twin._game = self._game._delegated(manage)
+        return twin
 
     def _for_sampling(self) -> Game:
         free = self._computed or "_cover" in vars(self) or self._game._table() is not None

@@ -92,13 +92,11 @@ class BalancedCollection:
     weights: dict[frozenset[Hashable], Fraction]
     total: Number
     grand: Number
-    _roster: Roster
+    players: tuple[Hashable, ...]
 
     def __repr__(self) -> str:
-        shown = list(self.weights.items())[:8]
-        terms = [
-            f"{w} " * (w != 1) + f"v({self._roster.name(self._roster.mask(s))})" for s, w in shown
-        ]
+        shown, roster = list(self.weights.items())[:8], Roster(self.players)
+        terms = [f"{w} " * (w != 1) + f"v({roster.name(roster.mask(s))})" for s, w in shown]
         more = [f"{len(self.weights) - len(shown):,} more"] * (len(self.weights) > len(shown))
         should, does = ("<=", ">") if self.total > self.grand else (">=", "<")
         numbers = f"{show(self.total, None)} {does} {show(self.grand, None)}"
@@ -187,7 +185,7 @@ def _by_veto_players(game: Game) -> Check:
         return Check("balanced", True, "by its veto players", _core_point(game, point, 0))
     everyone, weight = frozenset(game.players), Fraction(1, game.n - 1)
     weights = {everyone - {player}: weight for player in game.players}
-    witness = BalancedCollection(weights, game.n * weight, 1, game._roster)
+    witness = BalancedCollection(weights, game.n * weight, 1, game.players)
     return Check("balanced", False, "as nobody has a veto", witness)
 
 
@@ -207,7 +205,7 @@ def _by_least_core(table: TableGame, tolerance: float | None) -> Check:
         weights = {place: weight.limit_denominator(10**7) for place, weight in weights.items()}
     total = sum(weight * scalar(worths[place] - worths[0]) for place, weight in weights.items())
     named = {frozenset(table._roster.coalition(place)): w for place, w in weights.items()}
-    witness = BalancedCollection(named, total, scalar(worths[-1] - worths[0]), table._roster)
+    witness = BalancedCollection(named, total, scalar(worths[-1] - worths[0]), table.players)
     return Check("balanced", False, "by linear programming", witness, tolerance)
 
 

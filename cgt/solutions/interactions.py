@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -52,7 +53,11 @@ class Interactions(Tabular):
             len(sets[-1]),
         )
         self.coalitions = [tuple(roster.labels[i] for i in members) for members in sets]
-        self._roster, self._positions = roster, {members: k for k, members in enumerate(sets)}
+        self._roster = roster
+
+    @cached_property
+    def _positions(self) -> dict[frozenset[Hashable], int]:
+        return {frozenset(members): k for k, members in enumerate(self.coalitions)}
 
     def __getitem__(self, coalition: Iterable[Hashable] | Hashable) -> Number:
         members = self._roster.members([coalition] if coalition in self._roster else coalition)
@@ -60,7 +65,7 @@ class Interactions(Tabular):
             raise ValueError(
                 f"these interactions are of 1 to {self.order} players, not {len(members)}"
             )
-        return scalar(self.values[self._positions[tuple(sorted(members))]])
+        return scalar(self.values[self._positions[frozenset(self.players[i] for i in members)]])
 
     def __len__(self) -> int:
         return len(self.values)

@@ -4,6 +4,8 @@ from cgt.core.allocation import Allocation
 from cgt.core.game import Game, require_game
 from cgt.core.numbers import as_numbers
 from cgt.core.weighting import Banzhaf, Shapley, Weighting
+from cgt.running.managed import managed
+from cgt.running.runner import CheckpointLike
 from cgt.solutions.semivalues import solve
 from cgt.solutions.simple import require_simple_ends, simple_blocks
 
@@ -16,7 +18,9 @@ def solve_simple(game: Game, weighting: Weighting) -> Allocation:
     return solve(game, weighting, simple_blocks)
 
 
-def shapley_shubik(game: Game, exact: bool = False) -> Allocation:
+def shapley_shubik(
+    game: Game, exact: bool = False, *, n_jobs: int | None = None, checkpoint: CheckpointLike = None
+) -> Allocation:
     """The Shapley-Shubik index: the share of orderings in which each player is the pivot.
 
     Parameters
@@ -26,6 +30,8 @@ def shapley_shubik(game: Game, exact: bool = False) -> Allocation:
         and a winning coalition still wins with more members.
     exact : bool
         Return Fractions.
+    n_jobs, checkpoint
+        As for `shapley`.
 
     Returns
     -------
@@ -43,7 +49,8 @@ def shapley_shubik(game: Game, exact: bool = False) -> Allocation:
     array([Fraction(2, 3), Fraction(1, 6), Fraction(1, 6)], dtype=object)
     """
     require_game(game)
-    result = solve_simple(game, Shapley(game.n, exact))
+    with managed(game, n_jobs, checkpoint) as game:
+        result = solve_simple(game, Shapley(game.n, exact))
     return Allocation(
         "Shapley-Shubik index", game._roster, result.values, result.baseline, result.rule
     )

@@ -14,6 +14,8 @@ from cgt.core.limits import MAX_ENUMERATED, require_at_most
 from cgt.core.marginals import marginal_sums
 from cgt.core.numbers import Array, holds_symbols, to_result
 from cgt.core.weighting import Banzhaf, Shapley, Weighting, from_weights
+from cgt.running.managed import managed
+from cgt.running.runner import CheckpointLike
 
 Inspect: TypeAlias = Callable[[Game, Iterable[Array]], Iterator[Array]]
 
@@ -49,7 +51,9 @@ def _solve(game: Game, weighting: Weighting, inspect: Inspect | None) -> Allocat
     return Allocation(weighting.name, game._roster, values, baseline[0], game._rule_note)
 
 
-def shapley(game: Game, exact: bool = False) -> Allocation:
+def shapley(
+    game: Game, exact: bool = False, *, n_jobs: int | None = None, checkpoint: CheckpointLike = None
+) -> Allocation:
     """The Shapley value: each player's mean marginal contribution over all orderings.
 
     The values sum to v(N) - v(empty). Structured games use a closed form at any size; other
@@ -60,6 +64,10 @@ def shapley(game: Game, exact: bool = False) -> Allocation:
     game : Game
     exact : bool
         Return Fractions. A game of Fractions or sympy expressions keeps its type anyway.
+    n_jobs : int, optional
+        Workers that evaluate the game, through joblib. -1 is every core.
+    checkpoint : path-like or Checkpoint, optional
+        A file that keeps the worths as they finish, so that the same call resumes.
 
     Returns
     -------
@@ -82,10 +90,18 @@ def shapley(game: Game, exact: bool = False) -> Allocation:
     C         1/6
     """
     require_game(game)
-    return solve(game, Shapley(game.n, exact))
+    with managed(game, n_jobs, checkpoint) as game:
+        return solve(game, Shapley(game.n, exact))
 
 
-def banzhaf(game: Game, normalize: bool = False, exact: bool = False) -> Allocation:
+def banzhaf(
+    game: Game,
+    normalize: bool = False,
+    exact: bool = False,
+    *,
+    n_jobs: int | None = None,
+    checkpoint: CheckpointLike = None,
+) -> Allocation:
     """The Banzhaf value: each player's mean marginal contribution over all coalitions.
 
     Parameters
@@ -95,6 +111,8 @@ def banzhaf(game: Game, normalize: bool = False, exact: bool = False) -> Allocat
         Divide by the sum, so that the values add up to 1.
     exact : bool
         Return Fractions. A game of Fractions or sympy expressions keeps its type anyway.
+    n_jobs, checkpoint
+        As for `shapley`.
 
     Returns
     -------
@@ -108,8 +126,13 @@ def banzhaf(game: Game, normalize: bool = False, exact: bool = False) -> Allocat
     (array([0.75, 0.25, 0.25]), array([0.6, 0.2, 0.2]))
     """
     require_game(game)
-    if not normalize:
-        return solve(game, Banzhaf(game.n, exact))
+    with managed(game, n_jobs, checkpoint) as game:
+        return (
+            _normalised_banzhaf(game, exact) if normalize else solve(game, Banzhaf(game.n, exact))
+        )
+
+
+def _normalised_banzhaf(game: Game, exact: bool) -> Allocation:
     name = "Normalised Banzhaf value"
     if not exact and (relative := game._relative_banzhaf()) is not None:
         return Allocation(name, game._roster, relative / relative.sum(), 0.0)
@@ -133,7 +156,14 @@ def shares(values: Array) -> Array:
     return values / total
 
 
-def semivalue(game: Game, weights: Any, exact: bool = False) -> Allocation:
+def semivalue(
+    game: Game,
+    weights: Any,
+    exact: bool = False,
+    *,
+    n_jobs: int | None = None,
+    checkpoint: CheckpointLike = None,
+) -> Allocation:
     """Any semivalue: marginal contributions, weighted by the size of the coalition joined.
 
     Parameters
@@ -145,6 +175,8 @@ def semivalue(game: Game, weights: Any, exact: bool = False) -> Allocation:
         size. Where both sums are 1, the two readings agree.
     exact : bool
         Return Fractions. A game of Fractions or sympy expressions keeps its type anyway.
+    n_jobs, checkpoint
+        As for `shapley`.
 
     Returns
     -------
@@ -160,4 +192,5 @@ def semivalue(game: Game, weights: Any, exact: bool = False) -> Allocation:
     array([1., 0., 0.])
     """
     require_game(game)
-    return solve(game, from_weights(weights, game.n, exact))
+    with managed(game, n_jobs, checkpoint) as game:
+        return solve(game, from_weights(weights, game.n, exact))

@@ -47,6 +47,14 @@ class Model:
         )
 
 
+def _coarse(values: Array, bits: int) -> Array:
+    """What surrogates choose their features from. The estimate itself uses every digit.
+
+    Their optimisers would magnify a worth's last digit, which can depend on the batch it was in.
+    """
+    return np.rint(values * 2.0**bits) / 2.0**bits
+
+
 def _mixing_weights(misses: Array) -> Array:
     """Each model's weight for each held-out row, from the fold's other rows alone.
 
@@ -73,12 +81,12 @@ class CrossFit:
         self, pairs: Pairs, target: Target, noise: Array, fixed: int, generator: np.random.Generator
     ) -> None:
         self._pairs, self._target, self._generator = pairs, target, generator
-        strata, self._noise = pairs.strata, noise[pairs.strata]
+        strata, self._noise = pairs.strata, np.exp(_coarse(np.log(noise), 16))[pairs.strata]
         # Only rows that are never held out may set the scale, or it would leak into their fits.
         known = pairs.worths[:, :fixed]
         centre = known.mean()
         self.unit = float(np.abs(known - centre).max()) or 1.0
-        self._worths = (pairs.worths - centre) / self.unit
+        self._worths = _coarse((pairs.worths - centre) / self.unit, 30)
         self._differences = pairs.differences / self.unit
         self._weights = target.weights(pairs.masks, strata)
         self._unseen = 1 - pairs.counts / pairs.populations

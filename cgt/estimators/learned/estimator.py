@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from cgt.core.linear_algebra import one_blas_thread
 from cgt.core.numbers import Array, Masks
 from cgt.estimators.estimate import Snapshot
 from cgt.estimators.learned.crossfit import CrossFit
@@ -49,7 +50,8 @@ def cross_fitted(run: Run, target: Target, surrogates: Mapping[str, Surrogate]) 
     kept = available if available < most + n else most
     noise, fixed = draw_sample(pairs, target, ends, kept)
     fit = CrossFit(pairs, target, noise, fixed, run.generator)
-    fit.run(surrogates, _folds(len(pairs.strata), bool(surrogates)))
+    with one_blas_thread():
+        fit.run(surrogates, _folds(len(pairs.strata), bool(surrogates)))
     run.baseline, run.details["weights"] = ends[0], fit.shares
 
     terms, rows = fit.variance_terms(), fit.random_rows

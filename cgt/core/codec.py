@@ -1,0 +1,91 @@
+"""Labels and numbers as plain JSON values. Reading one builds data and never runs text as code.
+
+What JSON has no word for is an object with one key, which names its type.
+"""
+
+import datetime
+import json
+import math
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+_SAFE_INTEGER = 2**53
+
+
+def _digits(number: int) -> str:
+    return str(Decimal(number))  # str() refuses integers of more than 4,300 digits.
+
+
+def _whole(text: str) -> int:
+    if not text.removeprefix("-").isdecimal():
+        raise ValueError(f"{text!r} is not a whole number")
+    return int(Decimal(text))
+
+
+def encode(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
+    """The JSON form of a value. `other` gives that of types which are not known here."""
+    value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
+    if value is None or isinstance(value, bool | str):
+        return value
+    if isinstance(value, int):
+        return value if abs(value) <= _SAFE_INTEGER else {"integer": _digits(value)}
+    if isinstance(value, float):
+        return value if math.isfinite(value) else {"float": repr(value)}
+    if isinstance(value, Fraction):
+        return {"fraction": f"{_digits(value.numerator)}/{_digits(value.denominator)}"}
+    if isinstance(value, datetime.date):
+        return {"time" if isinstance(value, datetime.datetime) else "date": value.isoformat()}
+    if isinstance(value, list | tuple | frozenset):
+        items = [encode(item, other) for item in value]
+        if isinstance(value, frozenset):
+            return {"set": sorted(items, key=json.dumps)}
+        return items if isinstance(value, list) else {"tuple": items}
+    if isinstance(value, dict):
+        return {"dict": [encode(list(pair), other) for pair in value.items()]}
+    if isinstance(value, np.ndarray):
+        plain = value.dtype.kind in "biuf" and np.all(np.abs(value) <= _SAFE_INTEGER)
+        items = value.ravel().tolist() if plain else encode(value.ravel().tolist(), other)
+        dtype = value.dtype.name if value.dtype.kind in "biuf" else "object"
+        return {"array": {"dtype": dtype, "shape": list(value.shape), "items": items}}
+    if type(value).__module__.startswith("sympy."):
+        from cgt.core.expressions import tree_of
+
+        return {"expression": tree_of(value, encode)}
+    if other is None:
+        raise TypeError(f"a {type(value).__name__} cannot be stored: {value!r}")
+    return other(value)
+
+
+def decode(stored: Any, other: Callable[[str, Any], Any] | None = None) -> Any:
+    """The value that a JSON form stands for. `other` reads types which are not known here."""
+    if isinstance(stored, list):
+        return [decode(item, other) if isinstance(item, list | dict) else item for item in stored]
+    if not isinstance(stored, dict):
+        return stored
+    ((kind, content),) = stored.items()
+    readers: dict[str, Callable[[], Any]] = {
+        "integer": lambda: _whole(content),
+        "float": lambda: float(content),
+        "fraction": lambda: Fraction(*map(_whole, content.split("/"))),
+        "date": lambda: datetime.date.fromisoformat(content),
+        "time": lambda: datetime.datetime.fromisoformat(content),
+        "tuple": lambda: tuple(decode(content, other)),
+        "set": lambda: frozenset(decode(content, other)),
+        "dict": lambda: dict(decode(content, other)),
+        "array": lambda: np.fromiter(decode(content["items"], other), content["dtype"]).reshape(
+            content["shape"]
+        ),
+    }
+    if kind == "expression":
+        from cgt.core.expressions import from_tree
+
+        return from_tree(content, decode)
+    if kind in readers:
+        return readers[kind]()
+    if other is None:
+        raise ValueError(f"{kind!r} is not a known type")
+    return other(kind, content)

@@ -1,0 +1,1 @@
+"""Explain many predictions of a model at once."""

@@ -1,0 +1,172 @@
+"""Worths on disk, in SQLite."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from cgt.core.codec import decode, encode
+
+FORMAT_VERSION = 1
+_APPLICATION = b"cgt\x01"
+_KEYS_AT_ONCE = 900
+_SELECT = "SELECT coalition, worth FROM worths WHERE exact = ?"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A checkpoint with settings. Wherever one is taken, a plain path will do for the defaults.
+
+    Parameters
+    ----------
+    path : path-like
+    tolerance : float, optional
+        How far a stored worth may be from a fresh one before the file is refused as another
+        game's. The default allows for rounding. A game with noise of its own needs more.
+    seconds : float
+        The most work that a crash may lose. Raise it if each call of a vectorised game takes a
+        second or more whatever its size, so that batches can grow.
+
+    Examples
+    --------
+    >>> import cgt, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     checkpoint = cgt.Checkpoint(f"{folder}/worths.db", tolerance=0.05)
+    ...     cgt.shapley(cgt.FunctionGame(len, 3), checkpoint=checkpoint).values
+    array([1., 1., 1.])
+    """
+
+    path: str | os.PathLike[str]
+    tolerance: float | None = None
+    seconds: float = 2.0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.path, str | os.PathLike) or not os.fspath(self.path):
+            raise TypeError(f"checkpoint must be a path, not {self.path!r}")
+        if not (
+            self.tolerance is None or (isinstance(self.tolerance, Real) and self.tolerance >= 0)
+        ):
+            raise ValueError(f"tolerance must be a number of at least 0, not {self.tolerance!r}")
+        if not (isinstance(self.seconds, Real) and self.seconds > 0):
+            raise ValueError(f"seconds must be a number above 0, not {self.seconds!r}")
+
+
+def is_checkpoint(path: Path) -> bool:
+    """Whether a file's header marks it as a checkpoint. SQLite is not let near any other file."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        header = file.read(72)
+    return header.startswith(b"SQLite format 3\0") and header[68:] == _APPLICATION
+
+
+def _to_cell(worth: Any) -> Any:
+    stored = encode(worth)
+    return stored if isinstance(stored, int | float) else json.dumps(stored)
+
+
+def _from_cell(cell: Any) -> Any:
+    return decode(json.loads(cell)) if isinstance(cell, str) else cell
+
+
+class Store:
+    """An open checkpoint: some named facts, and worths by arithmetic and packed coalition."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        if (
+            self.path.exists()
+            and not is_checkpoint(self.path)
+            and (not self.path.is_file() or self.path.stat().st_size)
+        ):
+            raise ValueError(
+                f"{self.path} is not a cgt checkpoint, so it was left as it is: choose another path"
+            )
+        with self._translating():
+            self._database = sqlite3.connect(self.path.absolute(), timeout=60)
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self) -> None:
+        with self._translating():
+            (version,) = self._database.execute("PRAGMA user_version").fetchone()
+            if version == 0:
+                self._database.executescript(f"""
+                    BEGIN IMMEDIATE;
+                    PRAGMA application_id = {int.from_bytes(_APPLICATION)};
+                    PRAGMA user_version = {FORMAT_VERSION};
+                    CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT);
+                    CREATE TABLE IF NOT EXISTS worths (
+                        exact INTEGER, coalition BLOB, worth, PRIMARY KEY (exact, coalition)
+                    ) WITHOUT ROWID;
+                    COMMIT;
+                """)
+        if version > FORMAT_VERSION:
+            raise ValueError(
+                f"{self.path} has checkpoint format {version}, "
+                f"and this cgt reads up to {FORMAT_VERSION}: upgrade it"
+            )
+
+    @contextmanager
+    def _translating(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise OSError(
+                f"checkpoint {self.path} cannot be used: {error}; what it held is kept"
+            ) from error
+        except sqlite3.DatabaseError as error:
+            raise ValueError(f"checkpoint {self.path} is damaged: {error}") from error
+
+    def _rows(self, query: str, values: Sequence[Any]) -> list[Any]:
+        with self._translating():
+            return self._database.execute(query, values).fetchall()
+
+    def fact(self, name: str, value: Any) -> Any:
+        """What is stored under a name, which is `value` if nothing was."""
+        with self._translating(), self._database:
+            self._database.execute(
+                "INSERT OR IGNORE INTO facts VALUES (?, ?)", (name, json.dumps(value))
+            )
+        return json.loads(self._rows("SELECT value FROM facts WHERE name = ?", [name])[0][0])
+
+    def find(self, exact: bool, keys: list[bytes]) -> dict[bytes, Any]:
+        """The stored worths among those of some coalitions."""
+        found: dict[bytes, Any] = {}
+        for start in range(0, len(keys), _KEYS_AT_ONCE):
+            some = keys[start : start + _KEYS_AT_ONCE]
+            query = f"{_SELECT} AND coalition IN ({','.join('?' * len(some))})"
+            found.update(self._rows(query, [exact, *some]))
+        return {key: _from_cell(cell) for key, cell in found.items()}
+
+    def telling(self, exact: bool) -> dict[bytes, Any]:
+        """A few stored worths on which another game would differ: extremes, and a spread."""
+        ((count,),) = self._rows("SELECT COUNT(*) FROM worths WHERE exact = ?", [exact])
+        orders = ["ORDER BY worth LIMIT 1", "ORDER BY worth DESC LIMIT 1"]
+        orders += [
+            f"ORDER BY coalition LIMIT 1 OFFSET {int(share * count)}"
+            for share in (0.21, 0.58, 0.999999)
+        ]
+        return {
+            key: _from_cell(cell)
+            for order in orders
+            for key, cell in self._rows(f"{_SELECT} {order}", [exact])
+        }
+
+    def add(self, exact: bool, worths: dict[bytes, Any]) -> None:
+        """Store worths, all or none."""
+        rows = [(exact, key, _to_cell(worth)) for key, worth in worths.items()]
+        with self._translating(), self._database:
+            self._database.executemany("INSERT OR IGNORE INTO worths VALUES (?, ?, ?)", rows)
+
+    def close(self) -> None:
+        """Let go of the file."""
+        self._database.close()

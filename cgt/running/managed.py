@@ -1,0 +1,85 @@
+"""A game whose evaluations go through workers and a checkpoint."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+
+from cgt.core.game import Game, batch_size
+from cgt.core.numbers import Array, Masks
+from cgt.core.weighting import Weighting
+from cgt.running.runner import CheckpointLike, Runner, Session, session
+from cgt.running.workers import count_workers
+
+
+class ManagedGame(Game):
+    """The same worths and closed forms as another game."""
+
+    def __init__(self, game: Game, opened: Session) -> None:
+        super().__init__(game._roster, game.kind)
+        opened.claim(game._roster)
+        self._game, self._session = game, opened
+        self._runner = Runner(opened, game, game.n, game._roster.name)
+
+    def _evaluate(self, masks: Masks) -> Array:
+        return self._runner(masks)
+
+    def _exact(self) -> Self:
+        twin = copy.copy(self)
+        twin._game, twin._worths_are_exact = self._game._exact(), True
+        if (
+            self._game._parameters
+        ):  # It computes other numbers, where the rest only read theirs anew.
+            twin._runner = Runner(self._session, twin._game, self.n, self._roster.name, exact=True)
+        return twin
+
+    def _note_failure(self, error: Exception, masks: Masks) -> None:
+        """The game itself has named the coalition, if it was at fault."""
+
+    @property
+    def _batch_size(self) -> int:
+        return batch_size(self.n)
+
+    @property
+    def _precision(self) -> float:
+        return max(self._game._precision, self._runner.pacer.precision)
+
+    @property
+    def _keeps_type(self) -> bool:
+        return self._game._keeps_type
+
+    @property
+    def _properties(self) -> frozenset[str]:
+        return self._game._properties
+
+    @property
+    def _rule_note(self) -> str | None:
+        return self._game._rule_note
+
+    def _table(self) -> Array | None:
+        return self._game._table()
+
+    def _semivalue(self, weighting: Weighting) -> Array | None:
+        return self._game._semivalue(weighting)
+
+    def _relative_banzhaf(self) -> Array | None:
+        return self._game._relative_banzhaf()
+
+    def _quota_curve(
+        self, quotas: Sequence[Any], weighting: Weighting, relative: bool
+    ) -> Array | None:
+        return self._game._quota_curve(quotas, weighting, relative)
+
+
+def within(opened: Session, game: Game) -> Game:
+    """The game as a session runs it, which is the game itself if there is nothing to manage."""
+    if count_workers(opened.n_jobs) == 1 and opened.store is None:
+        return game
+    return game._delegated(lambda costly: ManagedGame(costly, opened))
+
+
+@contextmanager
+def managed(game: Game, n_jobs: int | None, checkpoint: CheckpointLike) -> Iterator[Game]:
+    """The game on these workers and with this checkpoint, for the length of a call."""
+    with session(n_jobs, checkpoint) as opened:
+        yield within(opened, game)

@@ -1,0 +1,128 @@
+"""Run tasks through joblib, with what they share sent to each worker once.
+
+joblib cannot address a worker, and workers come and go. So a task names what it needs, a worker
+that lacks it says so, and the task goes out again with a copy attached.
+"""
+
+import os
+import sys
+import uuid
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, TypeVar
+
+from cgt.core.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_KEPT = 4
+_HOST = uuid.uuid4().hex
+# What this process shares with its threads, and the latest things that it was sent.
+_OWN: dict[str, Any] = {}
+_RECEIVED: dict[str, Any] = {}
+
+
+def count_workers(n_jobs: Any) -> int:
+    """How many workers joblib would use. None means 1, unless joblib is configured otherwise."""
+    if n_jobs is not None and (
+        isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0
+    ):
+        raise ValueError(f"n_jobs must be a number of workers, or -1 for all cores, not {n_jobs!r}")
+    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules):
+        return 1
+    import joblib
+
+    return max(joblib.effective_n_jobs(n_jobs), 1)
+
+
+@dataclass
+class _Task:
+    """One small object, because Dask would scatter large arguments, and lose them with a worker."""
+
+    function: Callable[[Any, Any], Any]
+    item: Any
+    number: int
+    key: str
+    copy: bytes | None
+
+
+def _run(task: _Task) -> tuple[int, tuple[str, int], list[Any]]:
+    """The task's number, the worker, and the result in a list that is empty if it cannot run."""
+    worker, shared = (_HOST, os.getpid()), _OWN.get(task.key) or _RECEIVED.get(task.key)
+    if shared is None:
+        if task.copy is None:
+            return task.number, worker, []
+        import cloudpickle
+
+        shared = _RECEIVED[task.key] = cloudpickle.loads(task.copy)
+        for old in list(_RECEIVED)[:-_MOST_KEPT]:
+            _RECEIVED.pop(old, None)
+    with Progress(1, "tasks", silent=True):
+        return task.number, worker, [task.function(shared[0], task.item)]
+
+
+class Workers:
+    """Workers that all have `shared`. With one, tasks run here and nothing is copied."""
+
+    def __init__(self, shared: Any, n_jobs: int | None) -> None:
+        self.count, self._n_jobs = count_workers(n_jobs), n_jobs
+        self._shared, self._key, self._copy = (shared,), uuid.uuid4().hex, b""
+
+    def _pickled(self) -> bytes:
+        import cloudpickle
+
+        try:
+            self._copy = self._copy or cloudpickle.dumps(self._shared)
+        except Exception as error:
+            raise TypeError(
+                f"the game cannot be sent to other processes ({error}); threads need no copy: "
+                "run under joblib.parallel_config(backend='threading')"
+            ) from error
+        return self._copy
+
+    def map(
+        self, function: Callable[[Any, Item], Result], items: Iterable[Item]
+    ) -> Generator[tuple[Item, Result], None, None]:
+        """Each item with ``function(shared, item)``, as they finish. Items are drawn as needed."""
+        if self.count == 1:
+            yield from ((item, function(self._shared[0], item)) for item in items)
+            return
+        import joblib
+
+        fresh = (_Task(function, item, k, self._key, None) for k, item in enumerate(items))
+        sent: dict[int, _Task] = {}
+        again: deque[_Task] = deque()
+        promised: set[tuple[str, int]] = set()
+
+        def tasks() -> Iterator[Any]:
+            while task := again.popleft() if again else next(fresh, None):
+                sent[task.number] = task
+                yield joblib.delayed(_run)(task)
+
+        _OWN[self._key] = self._shared
+        parallel = joblib.Parallel(self._n_jobs, return_as="generator_unordered", batch_size=1)
+        try:
+            while True:
+                for number, worker, result in (outputs := parallel(tasks())):
+                    task = sent.pop(number)
+                    if task.copy is not None and promised:
+                        promised.remove(worker if worker in promised else min(promised))
+                    if result:
+                        yield task.item, result[0]
+                    elif worker in promised:
+                        again.append(task)
+                    else:
+                        promised.add(worker)
+                        task.copy = self._pickled()
+                        again.appendleft(task)
+                if not again:
+                    return
+        finally:
+            del _OWN[self._key]
+            if sent:  # joblib would warn that it drops the tasks under way.
+                with warnings.catch_warnings(action="ignore"):
+                    outputs.close()
