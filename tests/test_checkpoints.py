@@ -92,7 +92,7 @@ def test_a_process_that_ends_loses_two_seconds_at_most(ending, tmp_path):
     assert 4096 - len(calls) >= max(done - 2 / 0.004, 100)
 
 
-@pytest.mark.parametrize(("each", "largest"), [(5, 1), (0.02, 32), (1e-9, 2048)])
+@pytest.mark.parametrize(("each", "largest"), [(5, 1), (0.02, 32), (1e-9, 4096)])
 def test_batches_start_small_and_follow_the_clock(each, largest, tmp_path, monkeypatch):
     sizes = []
     monkeypatch.setattr(pieces.time, "perf_counter", lambda: sum(sizes) * each)

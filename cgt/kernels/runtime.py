@@ -1,6 +1,7 @@
 """Compile kernels on first use, and run them on threads."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
@@ -42,6 +43,15 @@ class Kernel:
         return self.python if self._steps < 200_000 else self._compiled
 
 
+_THREAD = threading.local()
+
+
+def stop_if_abandoned() -> None:
+    """End a task of `on_threads` whose caller has gone, so that the process can exit."""
+    if getattr(_THREAD, "abandoned", None) and _THREAD.abandoned.is_set():
+        raise InterruptedError
+
+
 def on_threads(
     function: Callable[[Task], Result], tasks: Sequence[Task], most: int
 ) -> Iterator[Result]:
@@ -54,8 +64,12 @@ def on_threads(
     from concurrent.futures import ThreadPoolExecutor
 
     # A pool for each call: one that outlived it would hang a forked child.
-    pool = ThreadPoolExecutor(threads)
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(
+        threads, initializer=setattr, initargs=(_THREAD, "abandoned", abandoned)
+    )
     try:
         yield from pool.map(function, tasks)
     finally:
+        abandoned.set()
         pool.shutdown(wait=False, cancel_futures=True)

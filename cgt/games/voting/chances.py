@@ -13,7 +13,7 @@ import numpy as np
 from cgt.core.numbers import Array
 from cgt.core.progress import Progress
 from cgt.games.voting.rule import Weights
-from cgt.kernels.runtime import on_threads
+from cgt.kernels.runtime import on_threads, stop_if_abandoned
 from cgt.kernels.weights import add_voters, swing_mass
 
 MAX_CELLS = 250_000_000
@@ -66,6 +66,7 @@ class Electorate:
         start, stop = limit - 1, limit
         step = max(CELLS_PER_CALL // limit, 1)  # Short calls let Ctrl-C through.
         for first in range(0, len(self.weights), step):
+            stop_if_abandoned()
             voters = slice(first, first + step)
             negligible = DROPPED_MASS / len(self.weights)
             start, stop = add_voters(
