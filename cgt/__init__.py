@@ -73,10 +73,16 @@ _HOMES = {
     "solutions.weighted": ["weighted_shapley"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
-_SUBPACKAGES = ["games", "surrogates", "theory"]
+_SUBPACKAGES = ["games", "plots", "steps", "surrogates", "theory"]
 
 if TYPE_CHECKING:
-    from cgt import games as games, surrogates as surrogates, theory as theory
+    from cgt import (
+        games as games,
+        plots as plots,
+        steps as steps,
+        surrogates as surrogates,
+        theory as theory,
+    )
     from cgt.core.allocation import Allocation as Allocation
     from cgt.core.check import Check as Check, Report as Report, Witness as Witness
     from cgt.core.game import Game as Game

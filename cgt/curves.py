@@ -105,6 +105,12 @@ class PowerCurve(Tabular):
         index = pandas.Index(self.thresholds, name="threshold")
         return pandas.DataFrame(self.values, index, player_index(self._roster), copy=True)
 
+    def plot(self, ax: Any = None, **options: Any) -> Any:
+        """Draw the curves, as `cgt.plots.plot_power_curve` does."""
+        from cgt.plots import plot_power_curve
+
+        return plot_power_curve(self, ax, **options)
+
     def _title(self) -> str:
         error = f", with standard errors up to {show(self.stderr.max(), 2)}" * bool(self._orderings)
         return self.name + (f" ({self.rule})" if self.rule else "") + error

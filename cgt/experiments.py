@@ -87,6 +87,12 @@ class Comparison(Tabular):
         """The table as a DataFrame."""
         return optional("pandas", "ml").DataFrame(self.rows)
 
+    def plot(self, ax: Any = None) -> Any:
+        """Draw error against budget, as `cgt.plots.plot_errors` does."""
+        from cgt.plots import plot_errors
+
+        return plot_errors(self, ax)
+
     def _title(self) -> str:
         return f"Estimators over {len(next(iter(self.estimates.values())))} repetitions"
 

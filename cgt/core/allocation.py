@@ -96,11 +96,11 @@ class Allocation(Tabular):
         index = player_index(self._roster)
         return optional("pandas", "ml").Series(self.values, index, name=self.name, copy=True)
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw one bar for each player, on `ax` if given, and return the matplotlib axes."""
+    def plot(self, ax: Any = None, **options: Any) -> Any:
+        """Draw one bar for each player, as `cgt.plots.plot_allocation` does."""
         from cgt.plots import plot_allocation
 
-        return plot_allocation(self, ax)
+        return plot_allocation(self, ax, **options)
 
     def _title(self) -> str:
         notes = [f"baseline {show(self.baseline)}"] * (self.baseline != 0) + [self.rule] * bool(

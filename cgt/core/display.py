@@ -1,11 +1,12 @@
 """Numbers and tables as text and HTML. Users' labels stay text in both."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from html import escape
 from unicodedata import combining, east_asian_width
 
+from cgt.core.latex import escaped, tabular
 from cgt.core.numbers import Number, scalar
 from cgt.core.savable import Savable
 
@@ -40,16 +41,17 @@ def _width(text: str) -> int:
     return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
 
 
-def text_table(rows: Sequence[Sequence[str]]) -> str:
-    """Aligned columns: the first to the left, the others to the right."""
+def text_table(rows: Sequence[Sequence[str]], alignment: str = "l") -> str:
+    """Aligned columns. `alignment` has an "l" or "r" for the first ones, and the rest are "r"."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    lines = []
-    for row in cells:
-        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
-        rest = [gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True)]
-        lines.append("  ".join([row[0] + gaps[0], *rest]).rstrip())
-    return "\n".join(lines)
+
+    def padded(cell: str, width: int, side: str) -> str:
+        gap = " " * (width - _width(cell))
+        return cell + gap if side == "l" else gap + cell
+
+    sides = alignment.ljust(len(widths), "r")
+    return "\n".join("  ".join(map(padded, row, widths, sides)).rstrip() for row in cells)
 
 
 # These classes keep MathJax from typesetting a label such as "$x$".
@@ -59,6 +61,34 @@ _NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
 def preformatted(text: str) -> str:
     """Text as HTML that shows it unchanged."""
     return f"<pre {_NO_MATH}>{escape(text)}</pre>"
+
+
+def html_table(
+    title: str,
+    header: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    footer: Sequence[Sequence[str]] = (),
+) -> str:
+    """A table whose cells show unchanged."""
+
+    def section(name: str, tag: str, lines: Sequence[Sequence[str]]) -> str:
+        cells = ("".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in line) for line in lines)
+        return f"<{name}>{''.join(f'<tr>{line}</tr>' for line in cells)}</{name}>" * bool(lines)
+
+    parts = (
+        section("thead", "th", [header]),
+        section("tbody", "td", rows),
+        section("tfoot", "th", footer),
+    )
+    return f"<table {_NO_MATH}><caption>{escape(title)}</caption>{''.join(parts)}</table>"
+
+
+def shortened(count: int, row: Callable[[int], list[str]]) -> list[list[str]]:
+    """All rows, or if there are many, those at both ends."""
+    if count <= MOST_ROWS:
+        return [row(i) for i in range(count)]
+    ends = [row(i) for i in (*range(10), *range(count - 10, count))]
+    return [*ends[:10], [f"({count - 20:,} more)", *["..."] * (len(ends[0]) - 1)], *ends[10:]]
 
 
 class Tabular(Savable):
@@ -76,23 +106,16 @@ class Tabular(Savable):
     def __len__(self) -> int:
         raise NotImplementedError
 
-    def _rows(self) -> list[list[str]]:
-        if len(self) <= MOST_ROWS:
-            return [self._row(i) for i in range(len(self))]
-        ends = [self._row(i) for i in (*range(10), *range(len(self) - 10, len(self)))]
-        gap = [f"({len(self) - 20:,} more)", *["..."] * (len(ends[0]) - 1)]
-        return [*ends[:10], gap, *ends[10:]]
-
     def __repr__(self) -> str:
-        return f"{self._title()}\n{text_table([self._header(), *self._rows()])}"
+        return f"{self._title()}\n{text_table([self._header(), *shortened(len(self), self._row)])}"
 
     def _repr_html_(self) -> str:
-        def line(tag: str, row: list[str]) -> str:
-            return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
+        return html_table(self._title(), self._header(), shortened(len(self), self._row))
 
-        body = "".join(line("td", row) for row in self._rows())
-        return (
-            f"<table {_NO_MATH}>"
-            f"<caption>{escape(self._title())}</caption>"
-            f"<thead>{line('th', self._header())}</thead><tbody>{body}</tbody></table>"
+    def to_latex(self) -> str:
+        """Every row, in a ``tabular`` environment that needs no package."""
+        header, *rows = (
+            [escaped(printable(cell)) for cell in row]
+            for row in (self._header(), *map(self._row, range(len(self))))
         )
+        return tabular([[header], rows], "l".ljust(len(header), "r"))

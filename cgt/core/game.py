@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cgt.core.arguments import require_choice
+from cgt.core.display import preformatted
 from cgt.core.numbers import (
     Array,
     Masks,
@@ -291,6 +292,9 @@ class Game(Savable):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(players=[{listing(self.players)}]{self._kind_argument})"
+
+    def _repr_html_(self) -> str:
+        return preformatted(repr(self))
 
 
 def note_coalitions(error: Exception, roster: Roster, masks: Masks, where: str = "") -> None:

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from cgt.core.display import html_table, shortened, show
 from cgt.core.game import Game, Kind, batch_size
 from cgt.core.numbers import Array, Masks, as_parameters, holds_symbols, weighted_sums
-from cgt.core.players import Players, Roster, by_player
+from cgt.core.players import Players, Roster, by_player, listing
 from cgt.core.simpler import simpler_arrays
 from cgt.core.weighting import Weighting
 
@@ -121,6 +122,12 @@ class CoverageGame(Game):
         sets = dict(zip(self.players, self._listed_sets(), strict=True))
         weights = "" if np.all(self._weights == 1) else f", weights={self.weights}"
         return f"CoverageGame({sets}{weights}{self._kind_argument})"
+
+    def _repr_html_(self) -> str:
+        sets = self._listed_sets()
+        rows = shortened(self.n, lambda i: [str(self.players[i]), listing(sets[i], 12)])
+        title = f"Coverage of {len(self._elements):,} elements, worth {show(self._weights.sum())}"
+        return html_table(title, ["player", "covers"], rows)
 
     def _merged(self, roster: Roster, blocks: list[list[int]]) -> Game:
         sets = self.sets

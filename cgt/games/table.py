@@ -8,6 +8,7 @@ from typing import Any, Literal, cast
 import numpy as np
 
 from cgt.core.arguments import require_choice
+from cgt.core.display import html_table, shortened, show
 from cgt.core.enumeration import places_of, size_order, tabulate
 from cgt.core.game import Game, Kind, require_game
 from cgt.core.limits import MAX_ENUMERATED, require_at_most
@@ -96,6 +97,16 @@ class TableGame(Game):
             return super().__repr__()
         worths = {self._roster.coalition(p): scalar(self._worths[p]) for p in size_order(self.n)}
         return f"TableGame({worths}{self._kind_argument})"
+
+    def _repr_html_(self) -> str:
+        places = size_order(self.n) if self.n <= 12 else range(len(self._worths))
+        rows = shortened(
+            len(places), lambda k: [self._roster.name(places[k]), show(self._worths[places[k]])]
+        )
+        worth = "worth" if self.kind == "value" else "cost"
+        return html_table(
+            f"{self.kind.capitalize()} game of {self.n} players", ["coalition", worth], rows
+        )
 
 
 def to_table(

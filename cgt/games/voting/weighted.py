@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from cgt.core.display import show
+from cgt.core.display import html_table, shortened, show
 from cgt.core.game import Game
 from cgt.core.numbers import (
     Array,
@@ -147,6 +147,12 @@ class WeightedVotingGame(VotingGame):
             weights = ", ".join(f"{player!r}: {decimal_text(weight)}" for player, weight in pairs)
             return f"WeightedVotingGame({{{weights}}}, quota={decimal_text(self._quota)})"
         return f"{super().__repr__()[:-1]}, quota={decimal_text(self._quota)})"
+
+    def _repr_html_(self) -> str:
+        weights = self.weights.tolist()
+        rows = shortened(self.n, lambda i: [str(self.players[i]), decimal_text(weights[i])])
+        title = f"Weighted vote: {decimal_text(self._quota)} of {decimal_text(sum(weights))} wins"
+        return html_table(title, ["player", "weight"], rows)
 
 
 def decimal_text(value: int | Fraction) -> str:

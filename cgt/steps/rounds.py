@@ -1,0 +1,64 @@
+"""The nucleolus, round by round."""
+
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from cgt.core.allocation import Allocation
+from cgt.core.enumeration import size_order, subset_sums
+from cgt.core.game import Game
+from cgt.solutions.stability.nucleolus import lower_excesses
+from cgt.solutions.stability.span import Span
+from cgt.solutions.stability.surplus import Surplus
+from cgt.steps.table import Steps, names, small_table
+
+MAX_PLAYERS = 10
+
+
+def nucleolus(game: Game, pre: bool = False) -> Steps:
+    """How far each round lowers the largest excess, who is stuck there, and what that settles.
+
+    A round lists the coalitions whose excess cannot go lower, leaving out those whose pay was
+    already settled. A player's column is filled from the round that fixes its payoff.
+
+    Parameters
+    ----------
+    game : Game
+        Of up to 10 players.
+    pre : bool
+        Work out the prenucleolus.
+
+    Returns
+    -------
+    Steps
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.steps.nucleolus(cgt.games.BankruptcyGame(200, {"A": 100, "B": 200, "C": 300}))
+    Nucleolus, round by round
+    round  largest excess  held there                 A   B   C
+    1                 -50  {A}, {B, C}               50
+    2                 -75  {B}, {C}                  50  75  75
+    """
+    surplus = Surplus(small_table(game, MAX_PLAYERS, "rounds"), True, "the nucleolus")
+    payoff, rounds = lower_excesses(surplus, floored=not pre)
+    values, excesses = surplus.to_game(payoff), surplus.gains - subset_sums(payoff)
+    span, places, singles = Span(game.n), size_order(game.n), 1 << np.arange(game.n)
+    rows: list[list[Any]] = []
+    for level, steps in groupby(rounds, lambda step: step.level):
+        stuck = places[(excesses[places] == level) & ~span.holds(places)].tolist()
+        floors = sorted({place for step in steps for place in step.floors} - set(stuck))
+        for place in stuck + floors:
+            span.add(place)
+        text = names(f"{{{names(game._roster.coalition(place))}}}" for place in stuck)
+        if floors:
+            text += f"; {names(game._roster.coalition(sum(floors)))} no worse off than alone"
+        settled = np.where(span.holds(singles), values, "").tolist()
+        rows.append([str(len(rows) + 1), level, text, *settled])
+    result = Allocation(
+        "Prenucleolus" if pre else "Nucleolus", game._roster, values, surplus.baseline
+    )
+    header = ["round", "largest excess", "held there", *map(str, game.players)]
+    return Steps(f"{result.name}, round by round", header, rows, [], result)
