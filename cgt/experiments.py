@@ -1,5 +1,6 @@
 """Compare estimators on one game, over budgets and seeded repetitions."""
 
+import copy
 import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -112,10 +113,15 @@ class _Counted(Game):
 
     def __init__(self, game: Game) -> None:
         super().__init__(game._roster, game.kind)
-        self._game, self.count = game, 0
+        self._game, self.count = game, [0]
+
+    def _delegated(self, manage: Callable[[Game], Game]) -> Game:
+        twin = copy.copy(self)  # The count must stay in this process.
+        twin._game = self._game._delegated(manage)
+        return twin
 
     def _evaluate(self, masks: Masks) -> Array:
-        self.count += len(masks)
+        self.count[0] += len(masks)
         return self._game.evaluate(masks)
 
 
@@ -144,7 +150,7 @@ def _trial(
     generator, start = np.random.default_rng(seed), time.perf_counter()
     if callable(method):
         counted = _Counted(game)
-        result, evaluations = method(counted, budget, generator), counted.count
+        result, evaluations = method(counted, budget, generator), counted.count[0]
         if evaluations > budget:
             raise ValueError(f"{name!r} used {evaluations:,} evaluations on a budget of {budget:,}")
     else:

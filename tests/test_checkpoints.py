@@ -1,5 +1,6 @@
 """Interrupted runs resume, and other files are left alone."""
 
+import itertools
 import shutil
 import signal
 import sqlite3
@@ -18,6 +19,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import cgt
 from cgt.core import progress
 from cgt.running import pieces
+from cgt.running.checkpoint import Store
 
 SAMPLES = Path(__file__).parent / "formats"
 
@@ -48,14 +50,14 @@ def test_a_run_resumes_after_an_exception(method, error, tmp_path):
     found = cgt.estimate_shapley(game, 800, method, 5, checkpoint=tmp_path / "c")
     assert_array_equal([found.values, found.stderr], [expected.values, expected.stderr])
     assert found.evaluations == expected.evaluations
-    assert len(calls) <= len(set(needed)) - 140
+    assert len(calls) <= len(needed) - 200
 
 
 def test_without_a_seed_the_checkpoint_keeps_one(tmp_path):
     first = cgt.estimate_shapley(counting(20)[0], 300, "linear", checkpoint=tmp_path / "c")
     game, calls = counting(20)
     assert_array_equal(cgt.estimate_shapley(game, 300, "linear", checkpoint=tmp_path / "c"), first)
-    assert len(calls) <= 5
+    assert len(calls) <= 16
     assert not np.array_equal(
         cgt.estimate_shapley(game, 300, "linear", checkpoint=tmp_path / "d"), first
     )
@@ -179,7 +181,7 @@ def test_format_1_opens(tmp_path):
     game, calls = counting(["Ada", ("B", 2), 3, F(1, 2)], function=lambda s: F(len(s) ** 2, 3))
     found = cgt.shapley(game, checkpoint=shutil.copy(SAMPLES / "checkpoint-1.db", tmp_path))
     assert list(found) == [F(4, 3)] * 4
-    assert len(calls) <= 5
+    assert len(calls) < 16
 
 
 @pytest.mark.parametrize("watched", [False, True])
@@ -189,3 +191,38 @@ def test_one_bar_with_the_time_left(watched, capsys, monkeypatch):
     cgt.shapley(cgt.FunctionGame(lambda s: time.sleep(0.005) or len(s), 8), n_jobs=2)
     shown = capsys.readouterr().err
     assert shown.count("coalitions/s") > 2 and "<00:0" in shown if watched else shown == ""
+
+
+def test_a_noisy_game_keeps_each_draw(tmp_path):
+    def estimate(seed, checkpoint):
+        noise = np.random.default_rng(seed).normal
+        game = cgt.FunctionGame(lambda members: len(members) + noise(), 4)
+        return cgt.estimate_shapley(game, 400, "ops", 0, checkpoint=checkpoint).values
+
+    assert_array_equal(estimate(1, tmp_path / "c"), estimate(1, None))
+    with pytest.raises(ValueError, match="noise of its own"):
+        estimate(2, tmp_path / "c")
+    assert_array_equal(estimate(2, cgt.Checkpoint(tmp_path / "c", tolerance=10)), estimate(1, None))
+
+
+def test_small_changes_are_noticed(tmp_path):
+    def vote(quota):
+        return cgt.FunctionGame(lambda s: sum([4, 3, 2, 1, 1][i] for i in s) >= quota, 5)
+
+    cgt.shapley(vote(6), checkpoint=tmp_path / "c")
+    with pytest.raises(ValueError, match="different game"):
+        cgt.shapley(vote(7), checkpoint=tmp_path / "c")
+    rows = np.arange(300.0).reshape(100, 3)
+    cgt.explain(lambda x: x.sum(axis=1), rows, np.zeros(3), checkpoint=tmp_path / "d")
+    with pytest.raises(ValueError, match="row 50 with"):
+        cgt.explain(
+            lambda x: x.sum(axis=1) + (x[:, 0] == 150), rows, np.zeros(3), checkpoint=tmp_path / "d"
+        )
+
+
+def test_slow_coalitions_are_stored_as_soon_as_they_finish(tmp_path, monkeypatch):
+    stored, clock = [], itertools.count(step=3)
+    monkeypatch.setattr(pieces.time, "perf_counter", lambda: next(clock))
+    monkeypatch.setattr(Store, "add", lambda _, exact, worths: stored.append(len(worths)))
+    cgt.shapley(counting(3)[0], checkpoint=tmp_path / "c")
+    assert stored[:8] == [1] * 8

@@ -137,3 +137,15 @@ def test_the_budget_is_for_each_row_and_a_seed_fixes_the_result():
 def test_a_missing_prediction_names_its_row():
     with pytest.raises(ValueError, match=r"row 1 with \{0\}"):
         cgt.explain(lambda rows: rows.sum(axis=1), [[1, 1], [np.nan, 1]], [0, 0])
+
+
+def test_outputs_by_class_name_or_in_any_sequence():
+    from sklearn.naive_bayes import GaussianNB
+
+    rows = np.random.default_rng(0).normal(size=(30, 3))
+    model = GaussianNB().fit(rows, np.where(rows[:, 0] > 0, "yes", "no"))
+    both = cgt.explain(model.predict_proba, rows[:2], rows, output=(0, 1), method="exact")
+    assert both.outputs == ("no", "yes")
+    assert_allclose(
+        cgt.explain(model.predict_proba, rows[:2], rows, output="yes").values, both.values[..., 1]
+    )

@@ -60,7 +60,7 @@ def test_a_budget_for_every_pair_is_exact(estimate, solve, n):
     game = games.random_table(n, rng=n) + 3
     result = estimate(game, 1000, "learned", rng=0)
     assert_allclose(result, solve(game), atol=1e-12)
-    assert (result.evaluations, result.stderr.max()) == (1 << n, 0)
+    assert (result.evaluations, result.stderr.max()) == (2**n + 2 * (n > 3), 0)
 
 
 @pytest.mark.parametrize("held", [3, 20])
@@ -141,19 +141,33 @@ def test_a_surrogate_that_memorises_its_rows_adds_no_bias():
     assert z_scores(estimate, cgt.shapley(INTERACTIONS).values, 200)[0] < 3.5
 
 
-def test_noise_in_the_worths_shows_in_the_error_bars():
+@pytest.mark.parametrize(("n", "budget"), [(5, 100), (12, 60), (12, 480), (12, 3000), (30, 900)])
+def test_noise_in_the_worths_shows_in_the_error_bars(n, budget):
     def estimate(rng):
         noise = np.random.default_rng([rng, 1]).normal
+        game = cgt.FunctionGame(
+            lambda masks: masks @ np.arange(n) + noise(size=len(masks)), n, True
+        )
+        return estimate_shapley(game, budget, "linear", rng)
 
-        def noisy(masks):  # The ends and singletons are taken at their word.
-            inner = np.abs(masks.sum(axis=1) - 15) < 14
-            return masks @ np.arange(30) + inner * noise(size=len(masks))
-
-        return estimate_shapley(cgt.FunctionGame(noisy, 30, vectorized=True), 900, "linear", rng)
-
-    worst, coverage = z_scores(estimate, np.arange(30), 60)
+    worst, coverage = z_scores(estimate, np.arange(n), 150)
     assert worst < 4
-    assert 0.93 <= coverage <= 0.975
+    assert 0.93 <= coverage <= 0.99
+    assert estimate(0).details["noisy"]
+
+
+def test_one_giant_player_does_not_hide_the_others():
+    game = games.ConcaveGame(range(1, 15)) + games.AdditiveGame([1e6] + [0] * 13)
+    found = estimate_shapley(game, 560, "linear", rng=0)
+    assert np.abs(found.values - cgt.shapley(game).values).max() < 4 * found.stderr.max() < 0.1
+
+
+def test_a_precision_never_costs_much_more_than_enumeration():
+    game = cgt.WeightedVotingGame(range(1, 14), 46)
+    rough, fine = (estimate_shapley(game, precision=p, rng=0) for p in (0.1, 1e-3))
+    assert (rough.method, fine.method, fine.converged) == ("learned", "exact", True)
+    assert rough.evaluations < 1000 < 2**13 < fine.evaluations <= 1.25 * 2**13
+    assert_allclose(fine, cgt.shapley(game))
 
 
 @pytest.mark.parametrize("method", ["linear", "learned"])

@@ -203,3 +203,36 @@ def test_kernels_compile_where_no_cache_can_be_written(monkeypatch):
 
     monkeypatch.setattr(CacheImpl, "_locator_classes", [])
     assert Kernel(lambda x: x + 1)(1) == 2
+
+
+def test_an_exception_that_cannot_be_pickled_still_speaks():
+    class RefusedError(Exception):
+        def __init__(self, message, *, status):
+            super().__init__(f"{message} ({status})")
+
+    def refuse(members):
+        raise RefusedError("too many requests", status=429)
+
+    with pytest.raises(RuntimeError, match=r"RefusedError: too many requests \(429\)\nwhile eval"):
+        cgt.shapley(cgt.FunctionGame(refuse, 3), n_jobs=2)
+
+
+def test_workers_get_scikit_learn_s_settings():
+    import sklearn
+
+    game = cgt.FunctionGame(
+        lambda s: len(s) * (sklearn.get_config()["transform_output"] == "pandas"), 3
+    )
+    with sklearn.config_context(transform_output="pandas"):
+        assert_allclose(cgt.shapley(game, n_jobs=2), 1)
+
+
+def test_a_method_s_own_workers_are_counted(tmp_path):
+    def own(game, budget, rng):
+        return cgt.estimate_shapley(game, budget, "ops", rng, n_jobs=2)
+
+    for checkpoint in (None, tmp_path / "worths"):
+        assert (
+            cgt.compare_estimators(concave(5), [own], 100, 3, checkpoint=checkpoint)["evaluations"]
+            == 100
+        )

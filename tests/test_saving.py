@@ -173,3 +173,21 @@ def test_bad_files(change, message, tmp_path):
 def test_commands_read_saved_games(tmp_path):
     MAJORITY.save(tmp_path / "game.json")
     assert cgt.read_table(tmp_path / "game.json").values.tolist() == [0, 0, 0, 1, 0, 1, 1, 1]
+
+
+def test_the_cells_of_a_dataframe(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "count": pd.array([1, None], "Int64"),
+            "day": pd.to_datetime(["2020-01-02", None]),
+            "wait": pd.to_timedelta([90, 5], "s"),
+            "band": pd.cut([1, 9], 2),
+            "month": pd.period_range("2020-01", periods=2, freq="M"),
+        }
+    )
+    found = cgt.explain(lambda x: x["count"].fillna(0).astype(float), frame, frame)
+    found.save(tmp_path / "item.json")
+    for ours, theirs in zip(
+        cgt.load(tmp_path / "item.json").data.flat, found.data.flat, strict=True
+    ):
+        assert ours is theirs or ours == theirs

@@ -54,6 +54,13 @@ def test_costs_in_decimals_as_csv(solve):
     ]
 
 
+def test_weights_and_interactions(solve):
+    found = json.loads(solve(TALMUD, "--json", "--weights", "2", "1", "1", "--interactions")[1])
+    assert (found["weighted_shapley"], found["interactions"][1][2]) == ([50, 75, 75], 150)
+    assert "Shapley interaction" in solve(TALMUD, "--interactions")[1]
+    assert "use --json" in solve(TALMUD, "--csv", "--vertices")[2]
+
+
 def test_an_unknown_player_is_named(solve):
     status, out, err = solve(TALMUD, "--union", "A", "Z")
     assert (status, out, "unknown player 'Z'" in err) == (1, "", True)
@@ -82,3 +89,4 @@ def test_power_with_more_indices(capsys):
         "5/7",
         "1/8",
     )
+    assert found["coleman_act"] == "7/32"

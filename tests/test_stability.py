@@ -303,3 +303,56 @@ def test_the_range_of_one_symbol(n, form):
         ]:
             at_value = cgt.TableGame([worth.subs(A, value) for worth in worths])
             assert bool(condition.subs(A, value)) == cgt.check_balanced(at_value).holds
+
+
+@pytest.mark.parametrize("place", [1, 5])
+@pytest.mark.parametrize("huge", [1e9, 1e16, 10**16])
+def test_a_coalition_that_a_huge_cost_rules_out(place, huge):
+    def game(total, forbidding):
+        costs = [0, 10, 10, 15, 10, 17, 15, total]
+        costs[place] = forbidding
+        return cgt.TableGame(costs, kind="cost")
+
+    ours, tame = game(23, huge), game(23, 1000)
+    assert_allclose(cgt.nucleolus(ours), cgt.nucleolus(tame), atol=1e-10)
+    assert_allclose(cgt.core_vertices(ours), cgt.core_vertices(tame), atol=1e-10)
+    assert_allclose(cgt.tau_value(ours), cgt.tau_value(ours, exact=True).values.astype(float))
+    assert cgt.least_core(ours).epsilon == pytest.approx(cgt.least_core(tame).epsilon)
+    assert cgt.check_core(ours, cgt.nucleolus(ours))
+    assert not cgt.check_core(ours, [23, 0, 0])
+    assert not cgt.check_balanced(game(25.001, huge))
+
+
+def test_flat_and_empty_cores_of_many_players():
+    assert cgt.core_vertices(games.GloveGame(9, 9), True).tolist() == [
+        [0] * 9 + [1] * 9,
+        [1] * 9 + [0] * 9,
+    ]
+    sizes = np.bitwise_count(np.arange(2**16))
+    assert_allclose(cgt.core_vertices(cgt.TableGame(sizes * (sizes >= 8))), np.ones((1, 16)))
+    assert cgt.core_vertices(cgt.TableGame(sizes >= 10)).shape == (0, 16)
+
+
+def test_an_epsilon_of_0_is_0():
+    for table in ([0, 0, 0, 2, 0, 2, 2, 3], [0, 0.1, 0.2, 0.3]):
+        assert cgt.least_core(cgt.TableGame(table)).epsilon == 0
+    assert cgt.least_core(cgt.TableGame([0, 10**15, 10**15, 2 * 10**15 - 1])).epsilon == 0.5
+
+
+def test_extreme_magnitudes():
+    assert list(cgt.nucleolus(cgt.TableGame([0, 1, 1, 10**400]), exact=True)) == [10**400 // 2] * 2
+    assert_allclose(cgt.nucleolus(cgt.TableGame([0, 0, 0, 1e-306])), 5e-307)
+
+
+@pytest.mark.parametrize("form", [sympy.sqrt(2) * A, sympy.sqrt(A), 1 / A])
+def test_irrational_worths_in_the_range_of_a_symbol(form):
+    game = cgt.FunctionGame(lambda s: form if len(s) == 4 else 2 * (len(s) == 6), 6)
+    condition = cgt.check_balanced(game).condition
+    for value in (F(1, 2), F(9, 10), 1, F(7, 4), 2):
+        assert bool(condition.subs(A, value)) == (form.subs(A, value) <= F(4, 3))
+
+
+@pytest.mark.parametrize("sides", [(2, 3), (3, 2), (2, 2)])
+def test_known_core_points(sides):
+    gloves = games.GloveGame(*sides)
+    assert cgt.check_core(gloves, cgt.check_balanced(gloves).witness)

@@ -173,7 +173,7 @@ def test_weighted_shapley_values_share_dividends(game, weights):
 
 def test_equal_weights_give_the_shapley_value():
     game = games.random_table(17, rng=0)
-    assert_allclose(cgt.weighted_shapley(game, [2] * 17), cgt.shapley(game), atol=1e-13)
+    assert_allclose(cgt.weighted_shapley(game, [1e308] * 17), cgt.shapley(game), atol=1e-13)
     with pytest.raises(ValueError, match="player 1 must be above 0"):
         cgt.weighted_shapley(cgt.TableGame([0, 0, 0, 1]), [1, 0])
 
@@ -232,6 +232,15 @@ def test_spanning_trees(seed, number):
             assert game(members) == sum(data["weight"] for _, _, data in tree)
         assert cgt.check_subadditive(game, method="enumerate")
         assert cgt.check_core(game, cgt.nucleolus(game))
+        assert cgt.check_core(game, cgt.check_balanced(game).witness)
+
+
+def test_decimal_costs_add_up_exactly_along_a_path():
+    graph = nx.Graph([(0, 1, {"weight": 0.1}), (1, 2, {"weight": 0.2})])
+    assert list(cgt.shapley(games.SpanningTreeGame(graph, 0, paths=True), True)) == [
+        F(1, 20),
+        F(1, 4),
+    ]
 
 
 def test_a_spanning_tree_must_reach_everyone():

@@ -110,7 +110,8 @@ def run(options: argparse.Namespace) -> None:
         "banzhaf": list(cgt.banzhaf(game, normalize=True, exact=options.exact)),
     }
     chosen = MORE_INDICES if "all" in options.index else options.index
-    indices |= more_indices(game, chosen, options.exact)
+    more, act = more_indices(game, chosen, options.exact)
+    indices |= more
     if options.union:
         indices["owen"] = list(cgt.owen(game, labelled(game, options.union), options.exact))
     if options.json:
@@ -119,6 +120,7 @@ def run(options: argparse.Namespace) -> None:
                 "players": list(weights),
                 "weights": list(map(_json_weight, weights.values())),
                 **indices,
+                **({} if act is None else {"coleman_act": act}),
             }
         )
     elif options.csv:
@@ -132,6 +134,8 @@ def run(options: argparse.Namespace) -> None:
                 [player, decimal_text(weight), style(Fraction(weight, total)), *map(style, powers)]
             )
         print(f"{about}\n\n{text_table(rows)}")
+        if act is not None:
+            print(f"\npower to act: {style(act)}")
 
 
 def _json_weight(weight: int | Fraction) -> int | float | Fraction:

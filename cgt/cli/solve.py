@@ -26,6 +26,9 @@ def register(commands: Any) -> None:
     add_union_option(parser)
     about = "two players who can cooperate, for the Myerson value; repeat it for each link"
     parser.add_argument("--link", action="append", nargs=2, metavar="PLAYER", help=about)
+    about = "a weight for each player in order, for the weighted Shapley value"
+    parser.add_argument("--weights", nargs="+", type=float, metavar="W", help=about)
+    parser.add_argument("--interactions", action="store_true", help="show each pair's interaction")
     parser.add_argument("--vertices", action="store_true", help="list the core's vertices")
     parser.add_argument("--exact", action="store_true", help="give fractions")
     formats = parser.add_mutually_exclusive_group()
@@ -55,6 +58,8 @@ def _solutions(game: cgt.Game, options: argparse.Namespace) -> dict[str, Any]:
             found[key] = None
     if options.union:
         found["owen"] = cgt.owen(game, labelled(game, options.union), exact)
+    if options.weights:
+        found["weighted_shapley"] = cgt.weighted_shapley(game, options.weights, exact)
     if options.link:
         import networkx
 
@@ -62,16 +67,21 @@ def _solutions(game: cgt.Game, options: argparse.Namespace) -> dict[str, Any]:
             game, networkx.from_edgelist(labelled(game, options.link)), exact
         )
     if game.kind == "value" and cgt.check_simple(game):
-        found |= more_indices(game, MORE_INDICES, exact)
+        found |= more_indices(game, MORE_INDICES, exact)[0]
     return found
 
 
 def run(options: argparse.Namespace) -> None:
     """Print the solutions."""
+    if options.csv and (options.vertices or options.interactions):
+        raise ValueError(
+            "--csv has one row for each player: use --json for vertices or interactions"
+        )
     game = read_game(options)
+    game = game._exact() if options.exact else game
 
     def numbers(values: Any) -> list[Any]:
-        # A file's decimals are held as Fractions, and so are the results.
+        # A table of Fractions gives Fractions, asked for or not.
         return [Fraction(x) if options.exact else float(x) + 0.0 for x in values]
 
     found = {k: v if v is None else numbers(v) for k, v in _solutions(game, options).items()}
@@ -79,14 +89,19 @@ def run(options: argparse.Namespace) -> None:
     if options.csv:
         print_csv([["player", *columns], *zip(game.players, *columns.values(), strict=True)])
         return
-    core, least = cgt.check_balanced(game), cgt.least_core(game, exact=True)
+    core, least = cgt.check_balanced(game), cgt.least_core(game, options.exact)
     epsilon = numbers([least.epsilon])[0] if game.n > 1 else None
     if core.holds:  # The prenucleolus is in the core whenever anything is.
         core = replace(core, witness=found["prenucleolus"])
     listed = cgt.core_vertices(game, options.exact) if options.vertices else np.zeros((0, game.n))
     vertices = [numbers(vertex) for vertex in listed]
+    matrix: Any = (
+        cgt.interactions(game, exact=options.exact).to_matrix() if options.interactions else []
+    )
+    pairs = [numbers(row) for row in matrix]
     if options.json:
         more = {"core_vertices": vertices} if options.vertices else {}
+        more |= {"interactions": pairs} if pairs else {}
         about = {"balanced": as_json(core), "least_core_epsilon": epsilon, **more}
         print_json({"players": game.players, "kind": game.kind, **found, **about})
         return
@@ -101,3 +116,6 @@ def run(options: argparse.Namespace) -> None:
     if vertices:
         rows = [[str(k), *map(show, vertex)] for k, vertex in enumerate(vertices, 1)]
         print("\n" + text_table([["vertex", *map(str, game.players)], *rows]))
+    if pairs:
+        rows = [[str(p), *map(show, row)] for p, row in zip(game.players, pairs, strict=True)]
+        print("\n" + text_table([["Shapley interaction", *map(str, game.players)], *rows]))

@@ -13,6 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from cgt.core.extras import optional
+
 _SAFE_INTEGER = 2**53
 
 
@@ -26,6 +28,28 @@ def _whole(text: str) -> int:
     return int(Decimal(text))
 
 
+def _pandas_fields(value: Any) -> list[Any] | None:
+    """The cells of a DataFrame that Python has no type for."""
+    match name := type(value).__name__:
+        case "NAType" | "NaTType":
+            return [name.removesuffix("Type")]
+        case "Interval":
+            return [name, value.left, value.right, value.closed]
+        case "Period":
+            return [name, str(value), value.freqstr]
+    return None
+
+
+def _from_pandas_fields(name: str, *fields: Any) -> Any:
+    pandas = optional("pandas", "ml")
+    if name == "Interval":
+        left, right, closed = fields
+        return pandas.Interval(*(pandas.Index([left, right])), closed)
+    return (
+        pandas.Period(*fields) if name == "Period" else {"NA": pandas.NA, "NaT": pandas.NaT}[name]
+    )
+
+
 def encode(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
     """The JSON form of a value. `other` gives that of types which are not known here."""
     value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
@@ -37,6 +61,10 @@ def encode(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
         return value if math.isfinite(value) else {"float": repr(value)}
     if isinstance(value, Fraction):
         return {"fraction": f"{_digits(value.numerator)}/{_digits(value.denominator)}"}
+    if type(value).__module__.startswith("pandas") and (fields := _pandas_fields(value)):
+        return {"pandas": encode(fields)}
+    if isinstance(value, datetime.timedelta):
+        return {"duration": [value.days, value.seconds, value.microseconds]}
     if isinstance(value, datetime.date):
         return {"time" if isinstance(value, datetime.datetime) else "date": value.isoformat()}
     if isinstance(value, list | tuple | frozenset):
@@ -73,6 +101,8 @@ def decode(stored: Any, other: Callable[[str, Any], Any] | None = None) -> Any:
         "fraction": lambda: Fraction(*map(_whole, content.split("/"))),
         "date": lambda: datetime.date.fromisoformat(content),
         "time": lambda: datetime.datetime.fromisoformat(content),
+        "duration": lambda: datetime.timedelta(*content),
+        "pandas": lambda: _from_pandas_fields(*decode(content)),
         "tuple": lambda: tuple(decode(content, other)),
         "set": lambda: frozenset(decode(content, other)),
         "dict": lambda: dict(decode(content, other)),

@@ -166,8 +166,12 @@ class Game(Savable):
         steps = 4 + self.n if self._precision < 1e-10 else 2 + math.sqrt(self.n)
         return steps * self._precision * max(float(worths.max()), -float(worths.min()))
 
+    @property
+    def _end_masks(self) -> Masks:
+        return np.repeat([[False], [True]], self.n, axis=1)
+
     def _empty_and_grand(self) -> Array:
-        return self.evaluate(np.repeat([[False], [True]], self.n, axis=1))
+        return self.evaluate(self._end_masks)
 
     def _evaluate(self, masks: Masks) -> Any:
         """The worths of at most `_batch_size` valid masks."""
@@ -230,6 +234,10 @@ class Game(Savable):
 
     def _nucleolus(self, exact: bool) -> Array | None:
         """The nucleolus, if it is the prenucleolus too and the empty coalition is worth 0."""
+        return None
+
+    def _core_point(self) -> Array | None:
+        """A payoff in the core, if the empty coalition is worth 0."""
         return None
 
     def _whole_weights(self) -> tuple[tuple[int, ...], int] | None:

@@ -54,7 +54,7 @@ class Evaluator:
 
     def ends(self) -> Array:
         """The worths of nobody and of everyone."""
-        return self(np.repeat([[False], [True]], self.game.n, axis=1))
+        return self(self.game._end_masks)
 
     def stream(self, requests: Iterable[tuple[Tag, Masks]]) -> Iterator[tuple[Tag, Array]]:
         """Each request's tag with its worths. Small requests reach the game together."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cgt.core.game import Game
-from cgt.core.limits import MAX_ENUMERATED, TooLargeError
+from cgt.core.limits import MAX_ENUMERATED, TooLargeError, require_at_most
 from cgt.core.numbers import Array, Masks
 from cgt.estimators import kernel, monte_carlo, permutation
 from cgt.estimators.control import LEAST_PILOT, control_variate
@@ -137,6 +137,11 @@ def _enumerate(run: Run, _: Options) -> None:
     )
 
 
+def _exact_least(n: int, players: int, options: Options) -> int:
+    require_at_most(n, MAX_ENUMERATED, "method 'exact'", "method='auto' samples")
+    return 1 << n
+
+
 def _kernel_least(n: int, players: int, options: Options) -> int:
     if n > kernel.MAX_PLAYERS:
         raise TooLargeError(
@@ -163,12 +168,18 @@ METHODS = {
     "learned": _cross_fitted_method(learns=True),
     "kernel": Method(lambda run, _: kernel.kernel_shap(run), _kernel_least),
 }
-EXACT = Method(_enumerate, lambda n, *_: 1 << n)
+EXACT = Method(_enumerate, _exact_least)
 
 
-def choose(n: int, budget: int, to_precision: bool = False) -> str:
+def trial_budget(n: int, budget: int, to_precision: bool) -> int | None:
+    """What "auto" may spend on sampling to a precision, if it could then still enumerate."""
+    worthwhile = to_precision and 12 < n <= MAX_ENUMERATED and budget >= 5 << n - 2
+    return 1 << n - 2 if worthwhile else None
+
+
+def choose(n: int, budget: int) -> str:
     """The method that "auto" stands for."""
-    if n <= 3 or (n <= MAX_ENUMERATED and budget >= 1 << n and (n <= 12 or not to_precision)):
+    if n <= 3 or (n <= MAX_ENUMERATED and budget >= 1 << n):
         return "exact"
     if n > learned.MAX_PLAYERS:
         return "permutation"

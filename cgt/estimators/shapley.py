@@ -15,7 +15,7 @@ from cgt.core.progress import Progress
 from cgt.core.weighting import Banzhaf, Shapley, Weighting
 from cgt.estimators.estimate import Estimate
 from cgt.estimators.evaluator import Evaluator
-from cgt.estimators.methods import EXACT, METHODS, Options, choose
+from cgt.estimators.methods import EXACT, METHODS, Options, choose, trial_budget
 from cgt.estimators.run import Run
 from cgt.running.managed import within
 from cgt.running.runner import CheckpointLike, session
@@ -71,7 +71,7 @@ def estimate_shapley(
         The most coalitions to evaluate, for all players together and pilots included.
     method : str
         "learned" is the most accurate, and takes a second or so of its own. "linear" is its
-        cheap form. "auto" enumerates if the budget covers all coalitions. Otherwise it is
+        cheap form. "auto" is "exact" if the budget covers all coalitions. Otherwise it is
         "learned" up to 300 players, "linear" up to 2,500, and "permutation" past that.
         The OPS paper's methods are "mc" (naive), "ps" (stratified by rank), "neyman" (with a
         pilot that sets the allocation), "ops" (with complementary pairs) and "ops-cv" (with a
@@ -80,7 +80,7 @@ def estimate_shapley(
     rng : int or numpy.random.Generator, optional
     n_jobs : int, optional
         Workers that evaluate the game, through joblib. -1 is every core. The result for a
-        seed does not depend on their number.
+        seed does not depend on their number, if a worth does not depend on its batch.
     checkpoint : path-like or Checkpoint, optional
         A file that keeps the worths as they finish, so that the same call resumes. Without
         `rng`, it keeps the seed too.
@@ -90,6 +90,7 @@ def estimate_shapley(
     precision : float, optional
         Stop once every interval at `level` reaches at most this far to each side. `budget` is
         then a ceiling, of ten million by default, and a warning says if it came first.
+        "auto" gives up sampling for enumeration once it has spent a quarter of what that takes.
     level : float
     players : iterable of hashable, optional
         The players to estimate. The paper's methods spend the whole budget on them.
@@ -126,7 +127,7 @@ def estimate_shapley(
     >>> bool(abs(estimate[0] - cgt.shapley(game)[0]) < 0.1)
     True
     """
-    require_choice(method, "method", ["auto", *METHODS])
+    require_choice(method, "method", ["auto", "exact", *METHODS])
     options = Options(allocation, pilot, surrogate, coefficient, surrogates)
     return _estimate(
         Shapley,
@@ -165,7 +166,7 @@ def estimate_banzhaf(
     ----------
     game : Game
     budget : int, optional
-    method : {"auto", "learned", "linear"}
+    method : {"auto", "exact", "learned", "linear"}
     rng, n_jobs, checkpoint, precision, level, players, surrogates, cache
         As for `estimate_shapley`.
 
@@ -181,7 +182,7 @@ def estimate_banzhaf(
     >>> bool(abs(estimate[0] - cgt.banzhaf(game)[0]) < 3 * estimate.stderr[0])
     True
     """
-    require_choice(method, "method", ["auto", "learned", "linear"])
+    require_choice(method, "method", ["auto", "exact", "learned", "linear"])
     options = Options(surrogates=surrogates)
     return _estimate(
         Banzhaf,
@@ -234,7 +235,8 @@ def _estimate(
         and not (isinstance(options.allocation, str) and options.allocation == "neyman")
     ):
         raise ValueError(f"method {method!r} has a pilot only with allocation='neyman'")
-    chosen = choose(game.n, ceiling, precision is not None) if method == "auto" else method
+    trial = trial_budget(game.n, ceiling, precision is not None and method == "auto")
+    chosen = choose(game.n, trial or ceiling) if method == "auto" else method
     if weighting is Banzhaf and chosen == "permutation":
         chosen = "linear"  # The walk has no Banzhaf form, and this one names its limit.
     chosen = "exact" if game.n == 1 else chosen
@@ -250,7 +252,7 @@ def _estimate(
     total, cache = 1 << game.n if chosen == "exact" else ceiling, require_count(cache, "cache", 0)
     with session(n_jobs, checkpoint) as opened, Progress(total, "evaluations") as progress:
         game = within(opened, game)
-        evaluator = Evaluator(game, ceiling, cache, progress)
+        evaluator = Evaluator(game, trial or ceiling, cache, progress)
         run = Run(
             evaluator,
             np.random.default_rng(opened.seed(rng)),
@@ -260,6 +262,9 @@ def _estimate(
             weighting,
         )
         entry.run(run, options)
+        if trial and not run.converged and not run.details["noisy"]:
+            chosen, evaluator.budget, run.details = "exact", ceiling, {}
+            EXACT.run(run, options)
     converged = None if precision is None else run.converged
     if converged is False:
         why = "; the players who miss it showed no variation at all" * run.finished

@@ -106,7 +106,8 @@ def explain(
     groups : dict or sequence of iterables, optional
         Features that act as one player, as for `group`.
     output : int, label, list or "all", optional
-        Which outputs to explain, if there are several. A list or "all" adds an axis.
+        Which outputs to explain, if there are several. A list or "all" adds an axis. A number
+        is a column's position, also where a classifier's classes are other numbers.
     method : str
         As for `estimate_shapley`. "learned" takes about a second a row, so "auto" picks
         "linear" in its place for more than 50 rows, counting each output as a row.
@@ -122,11 +123,16 @@ def explain(
     array([[3., 3.],
            [2., 2.]])
     """
+    output = (
+        list(output) if isinstance(output, range | np.ndarray) or type(output) is tuple else output
+    )
     masker = Masker(predict, X, background, groups, output, several=True)
     n, rows, local = len(masker.roster), masker.instances, Rows(masker)
     if budget is None:
         affordable = n <= AFFORDABLE_PLAYERS and masker.mixer.rows << n <= AFFORDABLE_PREDICTIONS
-        budget = 1 << n if affordable and method == "auto" else max(40 * n, 1024)
+        budget = (
+            1 << n if (affordable and method == "auto") or method == "exact" else max(40 * n, 1024)
+        )
     budget = require_count(budget, "budget")
     baseline = masker.means(np.zeros((1, n), dtype=bool), np.zeros(1, dtype=np.int64))[0]
     shape = rows, n, len(baseline)
@@ -134,7 +140,7 @@ def explain(
         workers = count_workers(n_jobs)
         alone = opened.store is None and workers == 1
         source = local if alone else ManagedRows(masker, opened)
-        if method == "auto" and n <= AFFORDABLE_PLAYERS and budget >= 1 << n:
+        if method in ("auto", "exact") and n <= AFFORDABLE_PLAYERS and budget >= 1 << n:
             values, method, spent = _enumerated(source, len(baseline)), "exact", rows << n
             stderr, dof = np.zeros(shape), np.full(shape, np.inf)
         else:

@@ -105,6 +105,12 @@ class Explanation(Tabular):
             error_std=None if self.exact else self.stderr.copy(),
         )
 
+    def plot(self, ax: Any = None, **options: Any) -> Any:
+        """Draw one prediction, as `cgt.plots.plot_waterfall` does."""
+        from cgt.plots import plot_waterfall
+
+        return plot_waterfall(self, ax, **options)
+
     def _title(self) -> str:
         how = "exact" if self.exact else f"estimated by {self.method!r}"
         rows = f"{len(self.values):,} row" + "s" * (len(self.values) > 1)

@@ -78,7 +78,10 @@ class ManagedRows(Rows):
         self._runner = Runner(
             opened,
             Rows(masker),
-            self.n + _ROW_BITS,
+            np.c_[
+                np.ones((masker.instances, self.n), dtype=bool),
+                masks_at(np.arange(masker.instances), _ROW_BITS),
+            ],
             lambda flags: self._name(flags[: self.n], places_of(flags[None, self.n :])[0]),
         )
 

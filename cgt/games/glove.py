@@ -61,3 +61,7 @@ class GloveGame(Game):
             for k, ways in enumerate(binomials(own - 1)[:other]):
                 sums[side, 2 * k + 1 : k + other + 1] += ways * others[k + 1 :]
         return np.repeat(weighting.average(sums), counts)
+
+    def _core_point(self) -> Array:
+        # The scarcer gloves get all.
+        return ((np.arange(self.n) < self._left) == (2 * self._left <= self.n)).astype(np.int64)

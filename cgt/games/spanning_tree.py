@@ -1,13 +1,13 @@
 """Minimum-cost spanning tree games."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
 
 from cgt.core.game import Game, batch_size
 from cgt.core.limits import TooLargeError
-from cgt.core.numbers import Array, Masks
+from cgt.core.numbers import Array, Masks, to_exact
 from cgt.games.graphs import edge_numbers, require_graph, require_node
 
 MAX_PLAYERS = 3000
@@ -52,7 +52,9 @@ class SpanningTreeGame(Game):
                 f"a spanning tree game has at most {MAX_PLAYERS:,} players, not {self.n:,}"
             )
         edges, costs = edge_numbers(graph, weight)
-        links = [(u, v, cost) for (u, v, _), cost in zip(edges, costs.tolist(), strict=True)]
+        links = [
+            (u, v, cost) for (u, v, _), cost in zip(edges, to_exact(costs).tolist(), strict=True)
+        ]
         if paths:
             roads = networkx.MultiGraph()
             roads.add_weighted_edges_from(links)
@@ -75,18 +77,28 @@ class SpanningTreeGame(Game):
     def _batch_size(self) -> int:
         return batch_size(16 * self.n)
 
-    def _evaluate(self, masks: Masks) -> Array:
-        # Prim's algorithm, for all coalitions at once.
+    def _links(self, masks: Masks) -> Iterator[tuple[Array, Array]]:
+        """Prim's algorithm for all coalitions at once: who joins each tree next, at what cost."""
         waiting, rows, far = masks.copy(), np.arange(len(masks)), len(self._costs)
         nearest, prices = np.tile(self._ranks[-1, :-1], (len(masks), 1)), np.r_[self._costs, 0]
-        totals = np.zeros(len(masks), dtype=self._costs.dtype)
         for _ in range(masks.sum(axis=1).max()):
             offers = np.where(waiting, nearest, far)
             joining = offers.argmin(axis=1)
-            totals += prices[offers[rows, joining]]
+            yield joining, prices[offers[rows, joining]]
             waiting[rows, joining] = False
             np.minimum(nearest, self._ranks[joining, :-1], out=nearest)
-        return totals
+
+    def _evaluate(self, masks: Masks) -> Array:
+        return sum(
+            (costs for _, costs in self._links(masks)), np.zeros(len(masks), self._costs.dtype)
+        )
+
+    def _core_point(self) -> Array:
+        # Bird's rule: each player pays for the link by which it joins the whole tree.
+        shares = np.zeros(self.n, dtype=self._costs.dtype)
+        for player, cost in self._links(self._end_masks[1:]):
+            shares[player] = cost
+        return shares
 
     @property
     def _properties(self) -> frozenset[str]:

@@ -13,6 +13,7 @@ from cgt.core.display import show
 from cgt.core.enumeration import subset_sums, tabulate
 from cgt.core.game import Game, batch_size, require_game
 from cgt.core.guarantees import implied_by
+from cgt.core.limits import MAX_TABULATED, require_at_most
 from cgt.core.numbers import (
     Array,
     Number,
@@ -28,7 +29,7 @@ from cgt.core.players import Roster, numbers_by_player
 from cgt.games.table import TableGame, to_table
 from cgt.properties.worths import require_tolerance
 from cgt.solutions.stability.programme import Programme
-from cgt.solutions.stability.surplus import TOLERANCE, Surplus, gains_of
+from cgt.solutions.stability.surplus import Surplus, gains_of, is_lopsided, stakes_of
 
 # Past this, a simple game's core is judged by its veto players, whose proof is less telling.
 _MOST_VOTERS_TO_TABULATE = 16
@@ -141,12 +142,14 @@ def check_core(game: Game, payoff: Any, *, tolerance: float | None = None) -> Ch
         from cgt.properties.symbolic_core import core_condition
 
         return core_condition(game, worths, shares)
-    rounding = game._rounding_error(worths)
+    rounding = 0.0
     if np.float64 in (worths.dtype, shares.dtype):
         worths, shares = worths.astype(float, copy=False), shares.astype(float)
-        size = max(worths.max(), -worths.min(), np.abs(shares).sum())
-        gains = gains_of(worths, game.kind)
-        rounding = max(rounding + (game.n + 4) * np.spacing(size), _RESOLUTION * gains.max())
+        stakes = np.r_[stakes_of(worths, game.kind), np.abs(shares).sum()]
+        solved = (
+            0 if is_lopsided(worths, game.kind) else _RESOLUTION * gains_of(worths, game.kind).max()
+        )
+        rounding = max(2 * game._rounding_error(stakes), solved)
     slack, paid = rounding if tolerance is None else tolerance, subset_sums(shares)
     shortfalls, grand = sign * (worths - worths[0] - paid), len(worths) - 1
     place = grand if abs(shortfalls[-1]) > slack else int(np.argmax(shortfalls))
@@ -193,7 +196,7 @@ def _by_least_core(table: TableGame, tolerance: float | None) -> Check:
     worths = without_symbols(table.values, "a check of the core")
     surplus = Surplus(table, worths.dtype != np.float64, "a check of the core")
     if tolerance is None:
-        tolerance = 0 if surplus.exact else max(surplus.rounding, TOLERANCE * float(surplus.unit))
+        tolerance = float(surplus.resolution)
     first = next(Programme(surplus, floored=False).rounds(), None)
     if first is None or first.level <= tolerance:
         payoff = to_result(np.zeros(1, dtype=int), surplus.exact) if first is None else first.payoff
@@ -212,8 +215,9 @@ def _by_least_core(table: TableGame, tolerance: float | None) -> Check:
 def check_balanced(game: Game, *, tolerance: float | None = None) -> Check:
     """Whether the core is not empty.
 
-    Families that are convex (or concave costs) are decided at any size, voting games up to 5,000
-    players, and other games up to 28. Symbols are allowed for up to 5 players, and one up to 10.
+    Convex families (or concave costs), glove games and spanning trees are decided at any size,
+    voting games up to 5,000 players, and other games up to 28.
+    Symbols are allowed for up to 5 players, and one up to 10.
 
     Parameters
     ----------
@@ -241,13 +245,16 @@ def check_balanced(game: Game, *, tolerance: float | None = None) -> Check:
     """
     require_game(game)
     require_tolerance(tolerance)
+    if (point := game._core_point()) is not None:
+        return Check("balanced", True, "by construction", _core_point(game, point, 0))
     known = implied_by(game._properties)
     if ("convex" if game.kind == "value" else "submodular") in known:
         return _by_marginal_vector(game)
     voters = "simple" in known and game.kind == "value" and not tolerance
     if voters and _MOST_VOTERS_TO_TABULATE < game.n <= MAX_VOTERS:
         return _by_veto_players(game)
-    table = game if isinstance(game, TableGame) else to_table(game)
+    require_at_most(game.n, MAX_TABULATED, "a check of the core", hint="")
+    table = game if isinstance(game, TableGame) else to_table(game, n_jobs=1)
     if holds_symbols(table.values) and any(worth.free_symbols for worth in table.values):
         from cgt.properties.symbolic_core import balanced_condition
 

@@ -56,11 +56,16 @@ def _minimal_collections(gains: Array, n: int) -> Iterator[Any]:
         yield sum(weight * gains[place] for place, weight in collection) - 60 * gains[-1]
 
 
+def _rational(number: Any) -> Any:
+    """The number or one very near it, which is enough to choose a basis by."""
+    return number if number.is_Rational else sympy.Rational(number.n(40))
+
+
 def _inside(values: Any) -> Any:
     """A simple rational number in a set of reals, or else near it."""
     part = values.args[0] if isinstance(values, sympy.Union) else values
     if isinstance(part, sympy.FiniteSet):
-        return part.args[0] if part.args[0].is_Rational else sympy.Rational(str(part.args[0].n(40)))
+        return _rational(part.args[0])
     low = part.start if part.start.is_finite else min(part.end, 0) - 2
     high = part.end if part.end.is_finite else max(low, 0) + 2
     steps = sympy.ceiling(3 / (high - low))
@@ -70,11 +75,11 @@ def _inside(values: Any) -> Any:
 def _sweep(gains: Array, n: int, symbol: Any) -> Iterator[Any]:
     """The collections that matter. The least core at one value decides a whole range around it."""
     undecided = domain_of(symbol)
-    for pole in {pole for gain in set(gains) for pole in sympy.singularities(gain, symbol)}:
-        undecided -= sympy.FiniteSet(pole)
+    for gain in set(gains):
+        undecided &= sympy.calculus.util.continuous_domain(gain, symbol, sympy.Reals)
     while undecided is not sympy.EmptySet:
         value = _inside(undecided)
-        at_value = {gain: gain.subs(symbol, value) for gain in set(gains)}
+        at_value = {gain: _rational(gain.subs(symbol, value)) for gain in set(gains)}
         surplus = Surplus(TableGame([at_value[gain] for gain in gains]), True, "a symbolic check")
         first = next(Programme(surplus, floored=False).rounds())
         assert first.basis is not None

@@ -2,20 +2,24 @@
 
 import json
 import os
+import random
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from cgt.core.codec import decode, encode
 
 FORMAT_VERSION = 1
 _APPLICATION = b"cgt\x01"
-_KEYS_AT_ONCE = 900
-_SELECT = "SELECT coalition, worth FROM worths WHERE exact = ?"
+_KEYS_AT_ONCE = 400
+
+# A packed coalition, and how often this call has asked for it before. A repeat is evaluated and
+# stored anew, as an estimator expects of a game with noise.
+Draw: TypeAlias = tuple[bytes, int]
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,7 @@ def _from_cell(cell: Any) -> Any:
 
 
 class Store:
-    """An open checkpoint: some named facts, and worths by arithmetic and packed coalition."""
+    """An open checkpoint: some named facts, and worths by arithmetic, coalition and draw."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
@@ -105,10 +109,15 @@ class Store:
                     PRAGMA user_version = {FORMAT_VERSION};
                     CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT);
                     CREATE TABLE IF NOT EXISTS worths (
-                        exact INTEGER, coalition BLOB, worth, PRIMARY KEY (exact, coalition)
+                        exact INTEGER, coalition BLOB, draw INTEGER, worth,
+                        PRIMARY KEY (exact, coalition, draw)
                     ) WITHOUT ROWID;
                     COMMIT;
                 """)
+            self._database.execute(
+                "CREATE TEMP TABLE asked (exact, coalition, times, "
+                "PRIMARY KEY (exact, coalition)) WITHOUT ROWID"
+            )
         if version > FORMAT_VERSION:
             raise ValueError(
                 f"{self.path} has checkpoint format {version}, "
@@ -138,34 +147,49 @@ class Store:
             )
         return json.loads(self._rows("SELECT value FROM facts WHERE name = ?", [name])[0][0])
 
-    def find(self, exact: bool, keys: list[bytes]) -> dict[bytes, Any]:
-        """The stored worths among those of some coalitions."""
-        found: dict[bytes, Any] = {}
+    def draws(self, exact: bool, keys: list[bytes]) -> list[Draw]:
+        """Number each request for a coalition. The counts are on disk, so memory stays flat."""
+        times: dict[bytes, int] = {}
         for start in range(0, len(keys), _KEYS_AT_ONCE):
             some = keys[start : start + _KEYS_AT_ONCE]
-            query = f"{_SELECT} AND coalition IN ({','.join('?' * len(some))})"
-            found.update(self._rows(query, [exact, *some]))
-        return {key: _from_cell(cell) for key, cell in found.items()}
-
-    def telling(self, exact: bool) -> dict[bytes, Any]:
-        """A few stored worths on which another game would differ: extremes, and a spread."""
-        ((count,),) = self._rows("SELECT COUNT(*) FROM worths WHERE exact = ?", [exact])
-        orders = ["ORDER BY worth LIMIT 1", "ORDER BY worth DESC LIMIT 1"]
-        orders += [
-            f"ORDER BY coalition LIMIT 1 OFFSET {int(share * count)}"
-            for share in (0.21, 0.58, 0.999999)
-        ]
-        return {
-            key: _from_cell(cell)
-            for order in orders
-            for key, cell in self._rows(f"{_SELECT} {order}", [exact])
-        }
-
-    def add(self, exact: bool, worths: dict[bytes, Any]) -> None:
-        """Store worths, all or none."""
-        rows = [(exact, key, _to_cell(worth)) for key, worth in worths.items()]
+            query = "SELECT coalition, times FROM asked WHERE exact = ? AND coalition IN"
+            times.update(self._rows(f"{query} ({','.join('?' * len(some))})", [exact, *some]))
+        draws = []
+        for key in keys:
+            draws.append((key, times.get(key, 0)))
+            times[key] = draws[-1][1] + 1
         with self._translating(), self._database:
-            self._database.executemany("INSERT OR IGNORE INTO worths VALUES (?, ?, ?)", rows)
+            rows = [(exact, *pair) for pair in times.items()]
+            self._database.executemany("INSERT OR REPLACE INTO asked VALUES (?, ?, ?)", rows)
+        return draws
+
+    def find(self, exact: bool, draws: list[Draw]) -> dict[Draw, Any]:
+        """The stored worths among those of some draws."""
+        query = "SELECT worth FROM worths WHERE exact = ? AND coalition = ? AND draw = ?"
+        with self._translating():
+            cells = {d: self._database.execute(query, (exact, *d)).fetchone() for d in draws}
+        return {draw: _from_cell(*cell) for draw, cell in cells.items() if cell}
+
+    def telling(self, exact: bool, count: int) -> dict[bytes, Any]:
+        """Stored worths on which another game would differ: the extremes, then a scattering."""
+        source = "FROM worths WHERE exact = ? AND draw = 0"
+        ((stored,),) = self._rows(f"SELECT COUNT(*) {source}", [exact])
+        offsets = random.Random(stored).sample(range(stored), min(count - 2, stored))
+        orders = [
+            "worth LIMIT 1",
+            "worth DESC LIMIT 1",
+            *(f"coalition LIMIT 1 OFFSET {k}" for k in offsets),
+        ]
+        rows = (
+            self._rows(f"SELECT coalition, worth {source} ORDER BY {o}", [exact]) for o in orders
+        )
+        return {key: _from_cell(cell) for found in rows for key, cell in found}
+
+    def add(self, exact: bool, worths: dict[Draw, Any]) -> None:
+        """Store worths, all or none."""
+        rows = [(exact, *draw, _to_cell(worth)) for draw, worth in worths.items()]
+        with self._translating(), self._database:
+            self._database.executemany("INSERT OR IGNORE INTO worths VALUES (?, ?, ?, ?)", rows)
 
     def close(self) -> None:
         """Let go of the file."""

@@ -1,7 +1,7 @@
 """A game whose evaluations go through workers and a checkpoint."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -19,7 +19,7 @@ class ManagedGame(Game):
         super().__init__(game._roster, game.kind)
         opened.claim(game._roster)
         self._game, self._session = game, opened
-        self._runner = Runner(opened, game, game.n, game._roster.name)
+        self._runner = Runner(opened, game, game._end_masks, game._roster.name)
 
     def _evaluate(self, masks: Masks) -> Array:
         return self._runner(masks)
@@ -30,8 +30,13 @@ class ManagedGame(Game):
         if (
             self._game._parameters
         ):  # It computes other numbers, where the rest only read theirs anew.
-            twin._runner = Runner(self._session, twin._game, self.n, self._roster.name, exact=True)
+            twin._runner = Runner(
+                self._session, twin._game, self._end_masks, self._roster.name, exact=True
+            )
         return twin
+
+    def _delegated(self, manage: Callable[[Game], Game]) -> Game:
+        return self
 
     def _note_failure(self, error: Exception, masks: Masks) -> None:
         """The game itself has named the coalition, if it was at fault."""

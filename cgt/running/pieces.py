@@ -50,12 +50,15 @@ class Pacer:
     """Doubles the pieces while they are quick, and shrinks them before one takes `seconds`."""
 
     def __init__(self, source: Source, n_jobs: int | None, first: int, seconds: float) -> None:
-        self._workers, self._size, self._rate = Workers(source, n_jobs), first, np.inf
+        self._workers, self._size, self.rate = Workers(source, n_jobs), first, np.inf
         self._longest, self.precision = seconds * (0.2 if source._one_by_one else 0.6), 0.0
 
+        # The seconds of work done, on all workers together.
+        self.worked = 0.0
+
     def _measure(self, rows: int, seconds: float) -> None:
-        self._rate = rows / max(seconds, 1e-9)
-        fitting = min(self._rate * self._longest, max(2 * rows, self._size), _MOST_ROWS)
+        self.rate, self.worked = rows / max(seconds, 1e-9), self.worked + seconds
+        fitting = min(self.rate * self._longest, max(2 * rows, self._size), _MOST_ROWS)
         if fitting > self._size or seconds > self._longest:
             self._size = 1 << max(int(fitting), 1).bit_length() - 1
 
@@ -67,7 +70,7 @@ class Pacer:
             while waiting:
                 start, stop = waiting.popleft()
                 # Pieces shrink towards the end, so that the workers finish together.
-                share = max((stop - start) / (3 * count), self._rate * _SHORTEST_SECONDS, 1)
+                share = max((stop - start) / (3 * count), self.rate * _SHORTEST_SECONDS, 1)
                 size = (
                     self._size
                     if count == 1 or share >= self._size
@@ -81,9 +84,9 @@ class Pacer:
             with closing(self._workers.map(_work, pieces())) as results:
                 for piece, (parts, seconds, precision) in results:
                     self.precision, done = max(self.precision, precision), piece.start
+                    self._measure(sum(map(len, parts)), seconds)
                     for part in parts:
                         yield done, part
                         done += len(part)
-                    self._measure(done - piece.start, seconds)
                     if done < piece.start + len(piece.masks):
                         waiting.append((done, piece.start + len(piece.masks)))

@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, TypeAlias
@@ -14,10 +13,12 @@ from cgt.core.display import show
 from cgt.core.numbers import Array, Masks, as_numbers, is_symbolic
 from cgt.core.players import Roster, listing
 from cgt.core.progress import advance_within_batch
-from cgt.running.checkpoint import Checkpoint, Store
+from cgt.running.checkpoint import Checkpoint, Draw, Store
 from cgt.running.pieces import Pacer, Source
 
 CheckpointLike: TypeAlias = Checkpoint | str | os.PathLike[str] | None
+
+_LEAST_VERIFIED, _MOST_VERIFIED = 4, 14
 
 
 def _keys(masks: Masks) -> list[bytes]:
@@ -74,13 +75,17 @@ def session(n_jobs: int | None, checkpoint: CheckpointLike) -> Iterator[Session]
 
 
 class Runner:
-    """A source's worths. `name` describes a row of `width` flags, for messages."""
+    """A source's worths.
+
+    `name` describes a row of flags, for messages. The rows `ends` are always among those that
+    are evaluated afresh to verify a checkpoint.
+    """
 
     def __init__(
         self,
         session: Session,
         source: Source,
-        width: int,
+        ends: Masks,
         name: Callable[[Masks], str],
         exact: bool = False,
     ) -> None:
@@ -89,7 +94,7 @@ class Runner:
         # BLAS rounds alike in blocks of 16 rows, so without a reason to start smaller, do not.
         first = 1 if self._store is not None or source._one_by_one else 16
         self.pacer = Pacer(source, session.n_jobs, first, self._settings.seconds)
-        self._width, self._name, self._verified = width, name, False
+        self._ends, self._name, self._verified = ends, name, False
 
     def _computed(self, masks: Masks) -> Array:
         with closing(self.pacer.worths(masks)) as runs:
@@ -100,10 +105,21 @@ class Runner:
         return np.concatenate([parts[start] for start in sorted(parts)])
 
     def _verify(self, store: Store) -> None:
-        if not (stored := store.telling(self._exact)):
-            return
+        """Evaluate a few stored coalitions again, and some more if that is quick."""
+        ends = store.find(self._exact, [(key, 0) for key in _keys(self._ends)])
+        others = list(store.telling(self._exact, _MOST_VERIFIED).items())
+        first = {key: worth for (key, _), worth in ends.items()} | dict(others[:_LEAST_VERIFIED])
+        if first:
+            self._compare(first)
+            affordable = int(0.3 * self._settings.seconds * self.pacer.rate)
+            if rest := [pair for pair in others if pair[0] not in first][:affordable]:
+                self._compare(dict(rest))
+
+    def _compare(self, stored: dict[bytes, Any]) -> None:
         packed = np.frombuffer(b"".join(stored), np.uint8).reshape(len(stored), -1)
-        masks = np.unpackbits(packed, axis=1, count=self._width, bitorder="little").view(bool)
+        masks = np.unpackbits(packed, axis=1, count=self._ends.shape[1], bitorder="little").view(
+            bool
+        )
         then, now, tolerance = (
             _as_worths(list(stored.values())),
             self._computed(masks),
@@ -127,27 +143,26 @@ class Runner:
         if not self._verified:
             self._verify(store)
             self._verified = True
-        keys = _keys(masks)
-        known = store.find(self._exact, keys)
-        new = {key: row for row, key in enumerate(keys) if key not in known}
-        advance_within_batch(len(keys) - len(new))
-        wanted, stored_at = list(new), time.monotonic()
-        fresh: dict[bytes, Any] = {}
+        draws = store.draws(self._exact, _keys(masks))
+        known = store.find(self._exact, draws)
+        missing = [row for row, draw in enumerate(draws) if draw not in known]
+        advance_within_batch(len(known))
+        fresh: dict[Draw, Any] = {}
+        stored_at = self.pacer.worked
         try:
-            with closing(self.pacer.worths(masks[list(new.values())])) as runs:
+            with closing(self.pacer.worths(masks[missing])) as runs:
                 for start, worths in runs:
-                    fresh.update(
-                        zip(wanted[start : start + len(worths)], worths.tolist(), strict=True)
-                    )
+                    rows = missing[start : start + len(worths)]
+                    fresh.update(zip((draws[row] for row in rows), worths.tolist(), strict=True))
                     advance_within_batch(len(worths))
-                    if time.monotonic() - stored_at > 0.1 * self._settings.seconds:
+                    if self.pacer.worked - stored_at > 0.1 * self._settings.seconds:
                         store.add(self._exact, fresh)
                         known.update(fresh)
-                        fresh, stored_at = {}, time.monotonic()
+                        fresh, stored_at = {}, self.pacer.worked
         finally:
             store.add(self._exact, fresh)
         known.update(fresh)
-        return _as_worths([known[key] for key in keys])
+        return _as_worths([known[draw] for draw in draws])
 
     def __call__(self, masks: Masks) -> Array:
         """The worths of some rows."""

@@ -10,7 +10,9 @@ import uuid
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from importlib import import_module
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -61,8 +63,37 @@ def _run(task: _Task) -> tuple[int, tuple[str, int], list[Any]]:
         shared = _RECEIVED[task.key] = cloudpickle.loads(task.copy)
         for old in list(_RECEIVED)[:-_MOST_KEPT]:
             _RECEIVED.pop(old, None)
-    with Progress(1, "tasks", silent=True):
-        return task.number, worker, [task.function(shared[0], task.item)]
+    try:
+        with Progress(1, "tasks", silent=True), _configured(shared[1]):
+            return task.number, worker, [task.function(shared[0], task.item)]
+    except Exception as error:
+        if task.key in _OWN or _travels(error):
+            raise
+        stand_in = RuntimeError(f"{type(error).__name__}: {error}")
+        stand_in.__notes__ = getattr(error, "__notes__", [])
+        raise stand_in from error
+
+
+def _travels(error: Exception) -> bool:
+    """Whether an exception can be rebuilt in another process. One with extra arguments cannot."""
+    import cloudpickle
+
+    try:
+        cloudpickle.loads(cloudpickle.dumps(error))
+    except Exception:
+        return False
+    return True
+
+
+def _sklearn_settings() -> dict[str, Any]:
+    """Those of the caller's settings that change what a model does. Workers do not inherit them."""
+    settings = sys.modules["sklearn"].get_config() if "sklearn" in sys.modules else {}
+    keys = ("transform_output", "enable_metadata_routing")
+    return {key: settings[key] for key in keys if settings.get(key) not in (None, False, "default")}
+
+
+def _configured(settings: dict[str, Any]) -> AbstractContextManager[Any]:
+    return import_module("sklearn").config_context(**settings) if settings else nullcontext()
 
 
 class Workers:
@@ -70,7 +101,7 @@ class Workers:
 
     def __init__(self, shared: Any, n_jobs: int | None) -> None:
         self.count, self._n_jobs = count_workers(n_jobs), n_jobs
-        self._shared, self._key, self._copy = (shared,), uuid.uuid4().hex, b""
+        self._shared, self._key, self._copy = (shared, _sklearn_settings()), uuid.uuid4().hex, b""
 
     def _pickled(self) -> bytes:
         import cloudpickle

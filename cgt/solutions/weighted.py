@@ -47,7 +47,8 @@ def weighted_shapley(game: Game, weights: Any, exact: bool = False) -> Allocatio
     exact, job = exact or game._keeps_type or holds_symbols(weights), "the weighted Shapley value"
     table = tabulate(game._exact(), job, MAX_EXACT) if exact else tabulate(game, job, MAX_TABULATED)
     exact = exact or keeps_type(table)
-    baseline, weights = to_result(table[:1], exact)[0], to_result(to_exact(weights), exact)
+    baseline, weights = to_result(table[:1], exact)[0], to_result(to_exact(weights), True)
+    weights = weights if exact else np.maximum((weights / weights.max()).astype(float), 1e-290)
     table = to_result(table if table.dtype == np.float64 else table - table[0], exact)
     chances, values = np.zeros(len(table), weights.dtype), np.zeros(game.n, weights.dtype)
     chances[-1] = 1

@@ -94,6 +94,8 @@ class CrossFit:
         self._random = random[np.argsort(strata[random], kind="stable")]
         self._tested = np.maximum(np.bincount(strata[random], minlength=len(pairs.counts)), 1)
         self._residuals, self._leverages = np.zeros((2, len(strata)))
+        # A residual below this counts as an exact fit.
+        self.negligible = 1e-10
         self.values = self._seen_part(self._differences)
         self.mixture: list[tuple[Model, float]] = []
         self.shares: dict[str, float] = {}
@@ -170,6 +172,7 @@ class CrossFit:
             rows = self._random[first::folds]
             strata, scale = self._pairs.strata[rows], np.sqrt(self._noise[rows])
             models = self._models(rows, surrogates)
+            self.negligible = max(self.negligible, 1e-5 * models[0].fit.blind.std())
             stakes = (
                 self._variance_factors[rows] * (self._weights[rows] ** 2).sum(axis=1) * scale**2
             )

@@ -63,7 +63,9 @@ def _pilot_spreads(pairs: Pairs, pilot: int) -> Array:
     return np.sqrt(near @ squares)
 
 
-def draw_sample(pairs: Pairs, target: Target, ends: Array, total: int) -> tuple[Array, int]:
+def draw_sample(
+    pairs: Pairs, target: Target, ends: Array, total: int, noisy: bool
+) -> tuple[Array, int]:
     """Draw up to `total` pairs. Returns each stratum's noise level, and the rows that only train.
 
     Those rows come first. They decide the allocation, so they are no random sample of it.
@@ -72,7 +74,9 @@ def draw_sample(pairs: Pairs, target: Target, ends: Array, total: int) -> tuple[
     pairs.grow_to(np.where(sizes == 1, pairs.populations[0], 0).astype(np.int64))
     level = _guess_from_ends(pairs, ends) if len(sizes) > 1 else np.ones(1)
     level /= level.mean()
-    pilot = min(int(_PILOT * total), total - least_pairs(n))
+    if noisy:
+        pairs.allow_repeats()
+    pilot = min(int(_PILOT * total), total - least_pairs(n) - PAIRS_PER_STRATUM * noisy)
     if pilot >= _LEAST_PILOT and len(sizes) > 2:
         measured = _pilot_spreads(pairs, pilot)
         trust = pilot / (pilot + _GUESS_WORTH) if measured.any() else 0

@@ -10,6 +10,7 @@ from cgt.core.numbers import Array, Masks
 from cgt.estimators.estimate import Snapshot
 from cgt.estimators.learned.crossfit import CrossFit
 from cgt.estimators.learned.design import apportion, draw_sample, least_pairs
+from cgt.estimators.learned.ends import measure_ends
 from cgt.estimators.learned.pairs import Pairs, random_masks
 from cgt.estimators.learned.target import Target
 from cgt.estimators.marginals import cells_in_batches
@@ -20,7 +21,6 @@ MAX_PLAYERS = 2500
 # Pairs kept for fitting. Further ones only correct the fitted model, and are then forgotten.
 MOST_PAIRS = 2**14
 _MOST_CELLS = 6_000_000
-_EXACT_FIT = 1e-6
 
 
 def least_budget(n: int) -> int:
@@ -43,16 +43,21 @@ def _dof(squares: Array, fourths: Array, rows: int) -> Array:
 
 def cross_fitted(run: Run, target: Target, surrogates: Mapping[str, Surrogate]) -> None:
     """Estimate the target with a linear control variate and those of `surrogates`."""
-    n, ends = run.n, run.evaluate.ends()
+    n, budget = run.n, run.evaluate.left
+    # A budget that covers every coalition once is spent on just that.
+    spare = 0 if 0 <= budget - 2**n < 2 else budget - least_budget(n)
+    ends = measure_ends(
+        run.evaluate, spare * (n > 3), min(budget, 400 * n) if run.precision else budget
+    )
     available, pairs = run.evaluate.left // 2, Pairs(run.evaluate, run.generator)
     most = max(20 * n, 300) if run.precision else max(min(MOST_PAIRS, _MOST_CELLS // n), 4 * n)
     # What is streamed must reach every stratum twice.
     kept = available if available < most + n else most
-    noise, fixed = draw_sample(pairs, target, ends, kept)
+    noise, fixed = draw_sample(pairs, target, ends.worths, kept, ends.noisy)
     fit = CrossFit(pairs, target, noise, fixed, run.generator)
     with one_blas_thread():
         fit.run(surrogates, _folds(len(pairs.strata), bool(surrogates)))
-    run.baseline, run.details["weights"] = ends[0], fit.shares
+    run.baseline, run.details = ends.worths[0], {"weights": fit.shares, "noisy": ends.noisy}
 
     terms, rows = fit.variance_terms(), fit.random_rows
     first = fit.values, terms.sum(axis=0), (terms**2).sum(axis=0)
@@ -60,11 +65,13 @@ def cross_fitted(run: Run, target: Target, surrogates: Mapping[str, Surrogate]) 
     def report(
         values: Array, squares: Array, fourths: Array, count: int
     ) -> tuple[Array, Array, Array]:
-        values = fit.unit * values + target.constant * (ends[1] - ends[0])
+        values = fit.unit * values + target.constant * (ends.worths[1] - ends.worths[0])
+        from_ends = ends.variance * (target.constant / fit.unit) ** 2
+        squares, fourths = squares + from_ends, fourths + 2 * from_ends**2 / ends.draws
         stderr, dof = fit.unit * np.sqrt(squares), _dof(squares, fourths, max(count, 1))
         chosen, weight = run.players, 1 / count if count else 0.0
         # A model that fits every row has seen no variation, which is not to say there is none.
-        stderr[squares <= _EXACT_FIT**2 * weight] = 0
+        stderr[squares <= fit.negligible**2 * weight] = 0
         return values[chosen], *run.guard_flat(
             stderr[chosen], dof[chosen], weight, np.ptp(np.r_[values, 0])
         )

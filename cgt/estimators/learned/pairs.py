@@ -8,6 +8,8 @@ from cgt.core.numbers import Array, Masks
 from cgt.core.weighting import binomials
 from cgt.estimators.evaluator import Evaluator
 
+_ENDLESS = 1e300
+
 
 def random_masks(generator: np.random.Generator, sizes: Array, n: int) -> Masks:
     """A uniformly random coalition of each size."""
@@ -21,11 +23,16 @@ class Pairs:
         self.n, self._evaluate, self._generator = evaluate.game.n, evaluate, generator
         sizes = np.arange(1, self.n // 2 + 1)
         counts = binomials(self.n)[sizes] // (1 + (2 * sizes == self.n)).astype(object)
-        self.populations = np.minimum(counts, 10**300).astype(float)
+        self.populations = np.minimum(counts, _ENDLESS).astype(float)
         self.counts = np.zeros(len(sizes), dtype=np.int64)
         self.masks, self.strata = np.zeros((0, self.n), dtype=bool), np.zeros(0, dtype=np.int64)
         self.worths = np.zeros((2, 0))
         self._seen: set[bytes] = set()
+        self._repeats = False
+
+    def allow_repeats(self) -> None:
+        """From now on, draw with replacement: in a noisy game no size is ever used up."""
+        self._repeats, self.populations = True, np.full(len(self.counts), _ENDLESS)
 
     def _candidates(self, stratum: int, wanted: int) -> Masks:
         size, population = stratum + 1, self.populations[stratum]
@@ -44,7 +51,8 @@ class Pairs:
             while self.counts[stratum] < count:
                 masks = self._candidates(stratum, count - self.counts[stratum])
                 for mask, key in zip(masks, np.packbits(masks ^ masks[:, :1], axis=1), strict=True):
-                    if self.counts[stratum] < count and key.tobytes() not in self._seen:
+                    usable = self._repeats or key.tobytes() not in self._seen
+                    if self.counts[stratum] < count and usable:
                         self._seen.add(key.tobytes())
                         self.counts[stratum] += 1
                         new.append(mask)

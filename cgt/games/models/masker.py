@@ -65,7 +65,7 @@ class Masker:
                 f"{array.shape} for {rows} rows"
             )
         array = array.reshape(rows, -1)
-        names = list(getattr(predictions, "columns", range(array.shape[1])))
+        names = list(getattr(predictions, "columns", self._output_names(array.shape[1])))
         columns = self._columns(names)
         self.outputs = tuple(names[column] for column in columns)
         chosen = array if columns == list(range(len(names))) else array[:, columns]
@@ -77,6 +77,12 @@ class Masker:
         if chosen.dtype.kind == "f":
             self.precision = max(self.precision, float(np.finfo(chosen.dtype).eps))
         return chosen.astype(np.float64, copy=False)
+
+    def _output_names(self, width: int) -> list[Hashable]:
+        """A classifier's classes if they are words. Numbers would be mistaken for positions."""
+        classes = getattr(getattr(self._predict, "__self__", None), "classes_", ())
+        named = len(classes) == width and all(isinstance(label, str) for label in classes)
+        return list(map(str, classes)) if named else list(range(width))
 
     def _columns(self, names: list[Hashable]) -> list[int]:
         output, width = self._output, len(names)

@@ -66,7 +66,10 @@ def least_core(game: Game, exact: bool = False) -> LeastCore:
         payoff, level = lower_excesses(surplus, False)[0], -math.inf
     else:
         first = next(Programme(surplus, floored=False).rounds())
-        payoff, level = first.payoff, first.level + 0
+        payoff, level = first.payoff, first.level if surplus.typed else float(first.level)
+        if not surplus.typed and abs(level) <= surplus.resolution:
+            # Its sign says whether the core is empty, so whole numbers get a second look.
+            level = 0.0 if surplus.rounding else float(least_core(game, exact=True).epsilon)
     values = surplus.to_game(payoff)
     result = LeastCore(
         "Point of the least core", game._roster, values, surplus.baseline, game._rule_note

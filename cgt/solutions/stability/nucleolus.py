@@ -15,7 +15,8 @@ from cgt.solutions.stability.surplus import Surplus
 def _require_imputations(surplus: Surplus) -> None:
     if surplus.gains[-1] < -surplus.rounding:
         alone = to_result(surplus.alone, surplus.exact).sum()
-        together = alone + surplus.sign * surplus.gain(surplus.grand)
+        sums = np.array([alone, alone + surplus.sign * surplus.gain(surplus.grand)])
+        alone, together = to_result(sums, surplus.typed)
         verb, than = ("get", "more") if surplus.sign > 0 else ("pay", "less")
         raise ValueError(
             f"the game has no imputation, and so no nucleolus: alone the players {verb} "

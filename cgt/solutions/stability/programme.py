@@ -33,18 +33,19 @@ class Round:
 class Programme:
     """Minimise e, with x(S) + e >= gain(S) for the open coalitions, and x >= 0 if `floored`.
 
-    Rows are added only when they are violated, and the solver keeps its basis throughout.
+    Rows are added only when they are violated, and the solver keeps its basis throughout. `fixed`
+    and `span` have what the rounds before the latest one settled.
     """
 
     def __init__(self, surplus: Surplus, floored: bool) -> None:
         import highspy
 
-        self._surplus, self._floored, self._span = surplus, floored, Span(surplus.n)
+        self._surplus, self._floored, self.span = surplus, floored, Span(surplus.n)
         self._highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
         self._optimal, self._error = highspy.HighsModelStatus.kOptimal, highspy.HighsStatus.kError
         # The row of each open coalition that the solver has.
         self._open: dict[int, int] = {}
-        self._fixed: list[Row] = []
+        self.fixed: list[Row] = []
         options = {
             "output_flag": False,
             "presolve": "off",
@@ -77,7 +78,7 @@ class Programme:
         self._add_rows(places, True, self._surplus.table[places], np.full(len(places), np.inf))
 
     def _fix(self, place: int, pay: Number) -> None:
-        self._fixed.append(Row(place, "fixed", pay))
+        self.fixed.append(Row(place, "fixed", pay))
         bound = np.array([self._surplus.scaled(pay)])
         self._add_rows(np.array([place]), False, bound, bound)
 
@@ -90,7 +91,7 @@ class Programme:
             solution = self._highs.getSolution()
             *payoff, level = solution.col_value
             worst = self._surplus.worst(
-                np.array(payoff), level + TOLERANCE, self._span, 2 * len(payoff)
+                np.array(payoff), level + TOLERANCE, self.span, 2 * len(payoff)
             )
             new = [place for place in worst.tolist() if place not in self._open]
             if not new:
@@ -98,7 +99,9 @@ class Programme:
             self._add_open(np.array(new))
 
     def _rounded(self, solution: Any) -> Round:
-        point, duals = np.array(solution.col_value) * float(self._surplus.unit), solution.row_dual
+        """The solver's round. One that is about to be made exact stays in the solver's units."""
+        unit, duals = 1 if self._surplus.exact else float(self._surplus.unit), solution.row_dual
+        point = np.array(solution.col_value) * unit
         weights = {place: duals[k] for place, k in self._open.items() if duals[k] > TOLERANCE}
         floors = {1 << i: d for i, d in enumerate(solution.col_dual[:-1]) if d > TOLERANCE}
         return Round(float(point[-1]), point[:-1], weights, floors if self._floored else {})
@@ -106,22 +109,22 @@ class Programme:
     def _violated(self, point: Array) -> Row | None:
         if self._floored and point[:-1].min() < 0:
             return Row(1 << int(point[:-1].argmin()), "floor", Fraction(0))
-        place = self._surplus.worst_exactly(point[:-1], point[-1], self._span)
+        place = self._surplus.worst_exactly(point[:-1], point[-1], self.span)
         return None if place is None else Row(place, "excess", self._surplus.gain(place))
 
     def _made_exact(self, rough: Round) -> Round:
         n, places = self._surplus.n, np.array(list(self._open))
-        paid = masks_at(places, n) @ rough.payoff / float(self._surplus.unit)
+        paid = masks_at(places, n) @ rough.payoff
         tightest = places[np.argsort(paid - self._surplus.table[places])].tolist()
 
         def rows(chosen: Any) -> Iterator[Row]:
             return (Row(place, "excess", self._surplus.gain(place)) for place in chosen)
 
         floors = [Row(place, "floor", Fraction(0)) for place in rough.floors]
-        basis = Basis(n, chain(self._fixed, rows(rough.weights), floors, rows(tightest)))
+        basis = Basis(n, chain(self.fixed, rows(rough.weights), floors, rows(tightest)))
         if min(basis.weights.values()) < 0:  # Rounding misled the solver. The singletons never do.
-            singles = self._singles[~self._span.holds(self._singles)].tolist()
-            basis = Basis(n, chain(self._fixed, rows(singles)))
+            singles = self._singles[~self.span.holds(self._singles)].tolist()
+            basis = Basis(n, chain(self.fixed, rows(singles)))
         point = basis.optimise(self._violated)
         weights, held = (
             {row.place: w for row, w in basis.weights.items() if w > 0 and row.kind == kind}
@@ -131,15 +134,15 @@ class Programme:
 
     def rounds(self) -> Iterator[Round]:
         """Each round in turn, until one payoff is left."""
-        while self._span.freedom:
+        while self.span.freedom:
             found = self._rounded(self._solution())
             found = self._made_exact(found) if self._surplus.exact else found
             yield found
             # A dual value settles a coalition. Being tight at this one optimum does not.
             for place in [*found.weights, *found.floors]:
-                if self._span.add(place):
+                if self.span.add(place):
                     members = masks_at(np.array([place]), self._surplus.n)[0]
                     self._fix(place, found.payoff[members].sum())
             places = np.array(list(self._open))
-            for place in places[self._span.holds(places)].tolist():
+            for place in places[self.span.holds(places)].tolist():
                 self._call("changeRowBounds", self._open.pop(place), -np.inf, np.inf)

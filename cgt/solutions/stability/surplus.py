@@ -15,6 +15,7 @@ from cgt.core.numbers import (
     magnitude,
     scalar,
     summable,
+    to_exact,
     to_result,
     without_symbols,
 )
@@ -36,30 +37,49 @@ def gains_of(worths: Array, kind: Kind) -> Array:
     return np.subtract(more, less, out=apart)
 
 
+def stakes_of(worths: Array, kind: Kind) -> Array:
+    """The worths that set the size of a payoff: the two ends, and the largest demand.
+
+    A coalition that is ruled out by a huge cost, or a huge loss, never binds.
+    """
+    return worths[[0, -1, int(worths.argmax() if kind == "value" else worths.argmin())]]
+
+
+def is_lopsided(worths: Array, kind: Kind) -> bool:
+    """Whether a player alone does so badly that gains in floats would lose the payoffs' digits."""
+    alone = worths[1 << np.arange(len(worths).bit_length() - 1)]
+    return bool(
+        0 < 10_000 * scalar(np.abs(stakes_of(worths, kind)).max()) < scalar(np.abs(alone).max())
+    )
+
+
 class Surplus:
     """Worths less the empty coalition's and the singletons', negated in a cost game.
 
     `gains` holds them as given, and `table` as floats in multiples of `unit`. A payoff is a
-    player's share of the gains. With `exact`, payoffs are Fractions.
+    player's share of the gains. With `exact`, payoffs are Fractions, and with `typed` the results
+    stay so. An excess below `resolution` may be rounding.
     """
 
     def __init__(self, game: Game, exact: bool, job: str) -> None:
         exact = exact or game._keeps_type
-        self.game, self.n, self.sign = game, game.n, 1 if game.kind == "value" else -1
+        self.n, self.sign = game.n, 1 if game.kind == "value" else -1
         worths = without_symbols(tabulate(game._exact() if exact else game, job), job)
-        self.exact, self.rounding = exact or keeps_type(worths), game._rounding_error(worths)
-        worths = summable(worths, 2 * game.n + 2)
-        self.baseline = to_result(worths[:1], self.exact)[0]
+        self.typed, stakes = exact or keeps_type(worths), stakes_of(worths, game.kind)
+        self.rounding = game._rounding_error(stakes if stakes.any() else worths)
+        self.exact = self.typed or is_lopsided(worths, game.kind)
+        worths = summable(to_exact(worths) if self.exact else worths, 2 * game.n + 2)
+        self.baseline = to_result(worths[:1], self.typed)[0]
         self.alone = worths[1 << np.arange(game.n)] - worths[0]
         self.gains = gains_of(worths, game.kind)
-        # A coalition far below its singletons never binds, so it does not set the scale.
         largest = Fraction(scalar(max(self.gains.max(), -self.gains[-1]))) or Fraction(1)
-        bits = largest.numerator.bit_length() - largest.denominator.bit_length()
-        self.unit = Fraction(2) ** (bits - SCALE_BITS)
+        bits = largest.numerator.bit_length() - largest.denominator.bit_length() - SCALE_BITS
+        self.unit = Fraction(2) ** bits
         if self.gains.dtype == object:
             self.table = np.maximum(self.gains / self.unit, -1e300).astype(float)
         else:
-            self.table = self.gains * float(1 / self.unit)
+            self.table = np.ldexp(self.gains, -bits, dtype=float)
+        self.resolution = max(self.rounding, 0 if self.exact else TOLERANCE * self.unit)
 
     @property
     def grand(self) -> int:
@@ -77,7 +97,7 @@ class Surplus:
 
     def to_game(self, payoff: Array) -> Array:
         """Payoffs as shares of the game's worth, or of its cost."""
-        return to_result(to_result(self.alone, self.exact) + self.sign * payoff, self.exact)
+        return to_result(to_result(self.alone, self.exact) + self.sign * payoff, self.typed)
 
     def worst(self, payoff: Array, level: float, span: Span, most: int) -> Array:
         """Up to `most` coalitions outside the span with an excess above `level`, the worst first.

@@ -41,10 +41,11 @@ def tau_value(game: Game, exact: bool = False) -> Allocation:
     """
     require_game(game)
     surplus = Surplus(game, exact, "the tau value")
-    gains, n, slack = summable(surplus.gains, 4 * game.n**2), game.n, game.n * surplus.rounding
+    gains, n, slack = summable(surplus.gains, 4 * game.n), game.n, game.n * surplus.rounding
     utopia = gains[-1] - gains[surplus.grand - (1 << np.arange(n))]
-    left_over = gains - subset_sums(utopia)
-    rights = utopia + as_numbers([without_and_with(left_over, i)[1].max() for i in range(n)], str)
+    paid = subset_sums(utopia)
+    kept = (without_and_with(gains, i)[1] - without_and_with(paid, i)[0] for i in range(n))
+    rights = as_numbers([amounts.max() for amounts in kept], str)
 
     def refuse(reason: str) -> ValueError:
         return ValueError(f"the game is not quasi-balanced, and so has no tau value: {reason}")

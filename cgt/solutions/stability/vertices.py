@@ -1,4 +1,4 @@
-"""The vertices of the core, by cutting the set of imputations one coalition at a time."""
+"""The vertices of the core, by cutting a simplex around it one coalition at a time."""
 
 from fractions import Fraction
 
@@ -7,21 +7,23 @@ import numpy as np
 from cgt.core.enumeration import masks_at
 from cgt.core.game import Game, require_game
 from cgt.core.limits import TooLargeError, require_at_most
-from cgt.core.numbers import Array, Masks, to_result
+from cgt.core.numbers import Array, Masks, objects, to_result
+from cgt.solutions.stability.programme import Programme
+from cgt.solutions.stability.simplex import Basis, Row
 from cgt.solutions.stability.span import Span
-from cgt.solutions.stability.surplus import TOLERANCE, Surplus
+from cgt.solutions.stability.surplus import Surplus
 
 MAX_PLAYERS = 20
 MAX_VERTICES = 20_000
 _CELLS_AT_ONCE = 2**22
 
 
-def _edges(tight: Masks, kept: Array, cut: Array, n: int) -> Array:
+def _edges(tight: Masks, kept: Array, cut: Array, dimension: int) -> Array:
     """The adjacent pairs: no third vertex is tight wherever both of the two are."""
     flags, edges = tight.astype(np.float32), [np.zeros((0, 2), dtype=np.int64)]
     step = max(_CELLS_AT_ONCE // len(flags), 1)
     for start in range(0, len(cut), step):
-        ends, others = np.nonzero(flags[cut[start : start + step]] @ flags[kept].T >= n - 2)
+        ends, others = np.nonzero(flags[cut[start : start + step]] @ flags[kept].T >= dimension - 1)
         pairs = np.c_[kept[others], cut[start + ends]]
         for part in np.array_split(pairs, len(pairs) // step + 1):
             shared = flags[part[:, 0]] * flags[part[:, 1]]
@@ -30,15 +32,35 @@ def _edges(tight: Masks, kept: Array, cut: Array, n: int) -> Array:
     return np.vstack(edges)
 
 
+def _simplex(surplus: Surplus) -> tuple[Array, Span]:
+    """A simplex that holds the core and has its dimension, and the coalitions that it pays exactly.
+
+    Cutting a larger one down to a flat core would pass through very many points.
+    """
+    n, total = surplus.n, Fraction(max(surplus.gain(surplus.grand), 0))
+    if n == 1:
+        return to_result(np.zeros((1, 1), dtype=int), surplus.exact), Span(1)
+    programme = Programme(surplus, floored=False)
+    for step in programme.rounds():
+        if step.level > surplus.resolution:
+            return to_result(np.zeros((0, n), dtype=int), surplus.exact), programme.span
+        if step.level < -surplus.resolution:
+            break
+    floors = [Row(1 << i, "floor", Fraction(0)) for i in range(n)]
+    basis = Basis(n, [*programme.fixed, Row(0, "excess", Fraction(0)), *floors])
+    # The players whose payoffs are still free get nothing, but for one who gets everything.
+    bounds = objects(Fraction(row.bound) for row in basis.rows)
+    free = np.eye(n + 1, dtype=int)[[row.kind == "floor" for row in basis.rows]].astype(object)
+    corners = [basis.solve(bounds + total * row)[:-1] for row in (0, *free)]
+    return to_result(np.array(corners), surplus.exact), programme.span
+
+
 def _vertices(surplus: Surplus) -> Array:
     """The vertices, as shares of the gains."""
-    n, unit, span = surplus.n, float(surplus.unit), Span(surplus.n)
-    slack = 0 if surplus.exact else max(TOLERANCE * unit, surplus.rounding)
-    total, points = surplus.gain(surplus.grand), to_result(np.eye(n, dtype=int), surplus.exact)
-    # If there is nothing to share there is one imputation, and if less than that none.
-    count = n if total > slack else int(total >= -slack)
-    points, tight, checked = total * points[:count], ~np.eye(n, dtype=bool)[:count], 0
-    while checked < len(points):
+    n, slack, (points, span) = surplus.n, surplus.resolution, _simplex(surplus)
+    unit, slack = (surplus.unit, 0) if surplus.exact else (float(surplus.unit), float(slack))
+    tight, checked = ~np.eye(len(points), dtype=bool), 0
+    while span.freedom and checked < len(points):
         if surplus.exact:
             place = surplus.worst_exactly(points[checked], Fraction(0), span)
         else:
@@ -49,7 +71,9 @@ def _vertices(surplus: Surplus) -> Array:
             continue
         spare = points[:, masks_at(np.array([place]), n)[0]].sum(axis=1) - surplus.gain(place)
         stays = spare >= -slack
-        inner, outer = _edges(tight, np.flatnonzero(spare > slack), np.flatnonzero(~stays), n).T
+        inner, outer = _edges(
+            tight, np.flatnonzero(spare > slack), np.flatnonzero(~stays), span.freedom
+        ).T
         if np.count_nonzero(stays) + len(inner) > MAX_VERTICES:
             raise TooLargeError(
                 f"listing this core's vertices takes more than {MAX_VERTICES:,} points; "
@@ -91,5 +115,7 @@ def core_vertices(game: Game, exact: bool = False) -> Array:
     require_at_most(game.n, MAX_PLAYERS, "listing the core's vertices", hint="")
     surplus = Surplus(game, exact, "listing the core's vertices")
     shares = _vertices(surplus)
-    ranks = np.round((surplus.sign * shares / surplus.unit).astype(float), 7)
-    return surplus.to_game(shares[np.lexsort(ranks.T[::-1])]) + 0
+    # Coordinates that differ only by rounding must tie.
+    ranks = surplus.sign * (shares if surplus.exact else np.round(shares / float(surplus.unit), 7))
+    order = sorted(range(len(shares)), key=ranks.tolist().__getitem__)
+    return surplus.to_game(shares[order]) + 0
