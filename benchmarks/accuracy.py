@@ -16,7 +16,22 @@ from benchmarks import suite
 from benchmarks.harness import duration, heading, row
 from benchmarks.peers import PEERS, SHAPLEIG
 
-OURS = ("learned", "linear", "kernel")
+METHODS = ("learned", "linear", "kernel")
+_OMITTED = {
+    "no conjunctions": ["conjunctions"],
+    "no gaussian_process": ["gaussian_process"],
+    "no single_index": ["single_index"],
+    "no network": ["network"],
+    "no ridges": ["single_index", "network"],
+}
+_SURROGATES = ("conjunctions", "gaussian_process", "single_index", "network")
+OURS = {method: {"method": method} for method in METHODS} | {
+    title: {
+        "method": "learned",
+        "surrogates": [getattr(cgt.surrogates, s) for s in _SURROGATES if s not in omitted],
+    }
+    for title, omitted in _OMITTED.items()
+}
 load = cache(suite.load)
 
 
@@ -38,7 +53,7 @@ def runs(options, name, multiple, method, seeds):
         start, coverage = time.process_time(), np.nan
         if method in OURS:
             found = cgt.estimate_shapley(
-                cgt.FunctionGame(timed, n, True), multiple * n, method, seed
+                cgt.FunctionGame(timed, n, True), multiple * n, rng=seed, **OURS[method]
             )
         else:
             found = PEERS.get(method, SHAPLEIG)(n, timed, multiple * n, seed)
@@ -80,6 +95,10 @@ def draw(errors, names, multiples, path):
     figure.savefig(path, dpi=90)
 
 
+def shown(gain):
+    return "over 1000x" if gain > 999 else f"{gain:.2g}x" if gain < 10 else f"{gain:.0f}x"
+
+
 def report(options, results):
     names, multiples = options.games, options.budgets
     errors = {
@@ -95,10 +114,17 @@ def report(options, results):
     heading("Game", *(f"{multiple}n: gain, best peer" for multiple in multiples))
     for name in names:
         cells = [(name, multiple) for multiple in multiples]
-        row(name, *(f"{gains[options.methods[0]][cell]:.3g}x, {best[cell]}" for cell in cells))
+        row(name, *(f"{shown(gains[options.methods[0]][cell])}, {best[cell]}" for cell in cells))
 
     heading(
-        "Method", "Budget", "Median gain", "Worst cell", "Cells won", "Coverage", "Worst coverage"
+        "Method",
+        "Budget",
+        "Median gain",
+        "Mean gain",
+        "Worst cell",
+        "Cells won",
+        "Coverage",
+        "Worst coverage",
     )
     groups = {f"{m}n": [m] for m in multiples} | {"10n and 40n": [10, 40]}
     for method in options.methods:
@@ -108,6 +134,7 @@ def report(options, results):
             covered = [results[cell][method][:, 1].mean() for cell in cells]
             figures = (
                 f"{np.median(ratios):.2g}x",
+                f"{np.exp(np.log(np.minimum(ratios, 30)).mean()):.3g}x",
                 f"{ratios.min():.2g}x",
                 f"{sum(ratios > 1)} of {len(cells)}",
             )
@@ -131,7 +158,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=12)
     parser.add_argument("--games", nargs="+", default=suite.NAMES)
     parser.add_argument("--budgets", nargs="+", type=int, default=[10, 40, 160], help="per player")
-    parser.add_argument("--methods", nargs="*", default=OURS)
+    parser.add_argument("--methods", nargs="*", default=METHODS, help=", ".join(OURS))
     parser.add_argument("--shapleig", action="store_true", help="also run ShaplEIG on small games")
     parser.add_argument("--figure", type=Path)
     options = parser.parse_args()

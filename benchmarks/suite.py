@@ -1,7 +1,7 @@
 """Games with exact Shapley values, as (n, a function of masks, the values).
 
-The 13 games of ../shared/estimator/suite.py are used when that folder is there. Instance 0 of
-those was used for tuning. The families defined here never were.
+The 13 games of ../shared/estimator/suite.py are used when that folder is there. Their instance 0
+was used for tuning, and that of the families here to confirm the choice of surrogates.
 """
 
 import importlib.util

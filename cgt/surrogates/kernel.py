@@ -95,19 +95,20 @@ def gaussian_process(training: Training, rng: np.random.Generator) -> ProductTer
     alike, unlike, _, _ = _covariances(signs, scales, tilts)
     covariance = alike - unlike
     # Whitened by the prior, the sections have independent coefficients of one size.
-    whitening = dtrtri(cholesky(covariance + np.diag(1e-9 * covariance.diagonal())), lower=True)[
-        0
-    ].T
-    lean = np.exp(signs @ tilts)[:, None]
-    slopes = np.vstack([tilts + scales * signs, tilts - scales * signs])
-    return _Exponentials(
-        np.exp(slopes), np.exp(-slopes), np.vstack([lean * whitening, -whitening / lean])
-    )
+    factor = cholesky(covariance + np.diag(1e-9 * covariance.diagonal()))
+    return _Sections(signs, scales, tilts, dtrtri(factor, lower=True)[0].T)
 
 
-class _Exponentials(ProductTerms):
-    """Product games whose two factors are reciprocal, so that a complement costs nothing."""
+class _Sections(ProductTerms):
+    """Two product games for each centre. Their factors are reciprocal, so a complement is free."""
+
+    def __init__(self, signs: Array, scales: Array, tilts: Array, whitening: Array) -> None:
+        self._lean, self._whitening = np.exp(signs @ tilts), whitening
+        self._slopes = np.vstack([tilts + scales * signs, tilts - scales * signs])
+        loadings = np.vstack([whitening * self._lean[:, None], -whitening / self._lean[:, None]])
+        super().__init__(np.exp(self._slopes), np.exp(-self._slopes), loadings)
 
     def differences(self, masks: Array) -> Array:
-        grown = np.exp((2.0 * masks - 1) @ np.log(self.inside).T)
-        return (grown - 1 / grown) @ self.loadings
+        grown = np.exp((2.0 * masks - 1) @ self._slopes.T)
+        alike, unlike = np.hsplit(grown - 1 / grown, 2)
+        return (alike * self._lean - unlike / self._lean) @ self._whitening

@@ -19,7 +19,7 @@ from cgt.estimators.learned.ridge import Fit, fit_ridge
 from cgt.estimators.learned.target import Target
 from cgt.surrogates.interface import ProductTerms, Surrogate, Training
 
-_MOST_LINEAR_FEATURES = 500
+_MOST_LINEAR_FEATURES = 200
 _POOLING, _CORRELATION = 0.2, 0.3
 
 
