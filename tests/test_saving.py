@@ -157,6 +157,11 @@ def test_a_checkpoint_is_not_saved_over(tmp_path):
         ({"format": "other"}, "not written by cgt.save"),
         ({"type": "Popen"}, "not a known type"),
         ({"players": ["A"]}, "one entry for each player"),
+        ({"name": None}, "name must be text"),
+        (
+            {"values": {"array": {"dtype": "float64", "shape": [3], "items": [0, None, 1]}}},
+            "value 1 must be finite",
+        ),
         ({"baseline": {"fraction": "1/0"}}, "damaged"),
         ({"baseline": {"integer": "1e999999999"}}, "not a whole number"),
         ({"baseline": {"expression": ["sympify", "exit()"]}}, "'sympify' is missing or unknown"),

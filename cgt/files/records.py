@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cgt.core.numbers import as_numbers
 from cgt.core.players import Roster
 from cgt.games.coverage import CoverageGame
 from cgt.games.table import TableGame
@@ -138,4 +139,8 @@ def from_fields(name: str, fields: Fields) -> Any:
     for key in ("values", "stderr", "dof") if name in _PLAYER_AXES else ():
         if key in fields and np.shape(fields[key])[_PLAYER_AXES[name]] != len(fields["players"]):
             raise ValueError(f"{key} does not have one entry for each player")
+    if getattr(fields.get("values"), "dtype", None) == np.float64:
+        as_numbers(fields["values"], lambda k: f"value {k}")
+    if not isinstance(fields.get("name", ""), str):
+        raise ValueError("name must be text")
     return result

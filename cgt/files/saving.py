@@ -93,8 +93,9 @@ def from_document(document: dict[str, Any]) -> Any:
         key: value for key, value in document.items() if key not in ("format", "version", "type")
     }
     if (version := document.get("version")) != FORMAT_VERSION:
+        advice = ": upgrade it" * isinstance(version, int)
         raise ValueError(
-            f"the file has format {version!r}, and this cgt reads {FORMAT_VERSION}: upgrade it"
+            f"the file has format {version!r}, and this cgt reads {FORMAT_VERSION}{advice}"
         )
     try:
         return _decoded(document["type"], fields)

@@ -165,7 +165,7 @@ def check_core(game: Game, payoff: Any, *, tolerance: float | None = None) -> Ch
     return Check("in the core", False, "by enumeration", witness, float(slack))
 
 
-def _core_point(game: Game, values: Array, baseline: Number) -> Allocation:
+def _in_core(game: Game, values: Array, baseline: Number) -> Allocation:
     return Allocation("Point of the core", game._roster, values, baseline)
 
 
@@ -178,14 +178,14 @@ def _along(game: Game, rows: Any) -> Array:
 
 def _by_marginal_vector(game: Game) -> Check:
     worths = _along(game, lambda k: np.arange(game.n) < k)
-    return Check("balanced", True, "by construction", _core_point(game, np.diff(worths), worths[0]))
+    return Check("balanced", True, "by construction", _in_core(game, np.diff(worths), worths[0]))
 
 
 def _by_veto_players(game: Game) -> Check:
     vetoes = np.flatnonzero(_along(game, lambda k: np.arange(game.n) != k)[:-1] == 0)
     if len(vetoes):
         point = np.isin(np.arange(game.n), vetoes).astype(object) * Fraction(1, len(vetoes))
-        return Check("balanced", True, "by its veto players", _core_point(game, point, 0))
+        return Check("balanced", True, "by its veto players", _in_core(game, point, 0))
     everyone, weight = frozenset(game.players), Fraction(1, game.n - 1)
     weights = {everyone - {player}: weight for player in game.players}
     witness = BalancedCollection(weights, game.n * weight, 1, game.players)
@@ -200,7 +200,7 @@ def _by_least_core(table: TableGame, tolerance: float | None) -> Check:
     first = next(Programme(surplus, floored=False).rounds(), None)
     if first is None or first.level <= tolerance:
         payoff = to_result(np.zeros(1, dtype=int), surplus.exact) if first is None else first.payoff
-        point = _core_point(table, surplus.to_game(payoff), surplus.baseline)
+        point = _in_core(table, surplus.to_game(payoff), surplus.baseline)
         return Check("balanced", True, "by linear programming", point, tolerance)
     cover = sum(weight for place, weight in first.weights.items() if place & 1)
     weights = {place: Fraction(weight / cover) for place, weight in sorted(first.weights.items())}
@@ -246,7 +246,7 @@ def check_balanced(game: Game, *, tolerance: float | None = None) -> Check:
     require_game(game)
     require_tolerance(tolerance)
     if (point := game._core_point()) is not None:
-        return Check("balanced", True, "by construction", _core_point(game, point, 0))
+        return Check("balanced", True, "by construction", _in_core(game, point, 0))
     known = implied_by(game._properties)
     if ("convex" if game.kind == "value" else "submodular") in known:
         return _by_marginal_vector(game)
