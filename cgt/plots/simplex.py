@@ -138,5 +138,5 @@ def plot_core(game: Game, ax: Any = None, *, turn: float = 0) -> Any:
                 f"{name} ({', '.join(f'{x:.4g}' if abs(x) < 1e4 else show(x, 4) for x in payoff)})",
             )
         )
-    legend(ax, entries, loc="upper center", bbox_to_anchor=(0.5, 0.02))
+    legend(ax, entries, loc="upper center", bbox_to_anchor=(0.5, -0.02))
     return ax

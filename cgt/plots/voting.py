@@ -48,6 +48,8 @@ def _name_points(ax: Any, points: Array, top: float, players: Sequence[Hashable]
                     size=9,
                     **PLAIN,
                 )
+                if all(side):  # Off to a corner, it could be taken for a neighbour's name.
+                    ax.plot(*np.c_[point, anchor] * top, color="grey", linewidth=0.5)
                 break
 
 
