@@ -111,3 +111,11 @@ def test_many_players():
 def test_refusals(draw, error, message):
     with pytest.raises(error, match=message):
         draw()
+
+
+def test_the_legend_has_the_digits_of_the_gains():
+    game = cgt.TableGame([1000, 1000, 1000, 2000, 2000, 2000.3, 3000.5], order="size")
+    assert (
+        plots.plot_core(game).get_legend().get_texts()[2].get_text()
+        == "nucleolus (1000.1, 1000.2, 1000.2)"
+    )

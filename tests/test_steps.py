@@ -104,3 +104,13 @@ def test_refusals():
         steps.orderings(games.GloveGame(4, 4))
     with pytest.raises(ValueError, match="needs a simple game"):
         steps.pivots(cgt.TableGame([0, F(1, 2), 0, 1]))
+
+
+def test_long_floats_print_as_decimals():
+    worked = steps.orderings(cgt.FunctionGame(lambda s: sum(s) ** 0.5, [1, 2]))
+    assert ("(rounded)" in repr(worked), "$0.732051$" in worked.to_latex()) == (True, True)
+
+
+def test_steps_keep_a_threshold_s_rule():
+    game = cgt.ThresholdGame(cgt.TableGame({"A": 0.7, "B": 0.1, "AB": 0.5}), 0.6)
+    assert steps.pivots(game).result.rule.startswith("monotone cover")

@@ -36,7 +36,12 @@ cgt.steps.swings(eec)
 # its one vote never matters.
 #
 # The **Shapley-Shubik index** asks a related question. Line the members up from keenest to most
-# reluctant: who brings the total to the quota? It is the Shapley value of the voting game.
+# reluctant: whoever brings the total to the quota is the **pivot**. The index is the share of
+# orderings in which a member is the pivot, which is the Shapley value of the voting game. Here it
+# is for three members, and then for all six.
+
+# %%
+cgt.steps.pivots(cgt.WeightedVotingGame({"A": 50, "B": 49, "C": 1}, quota=51))
 
 # %%
 cgt.shapley_shubik(eec, exact=True)

@@ -27,7 +27,8 @@ cgt.check_core(game, [60_000, 40_000, 17_676])
 # %% [markdown]
 # The Fokker and the Trident would build their own runway. The **core** is the set of splits that
 # no coalition can improve on. For three players it is a region in a triangle, whose corners give
-# all of the savings to one player.
+# all of the savings to one player, even if that means paying it. The two marked points are the
+# Shapley value and the nucleolus, which comes next.
 
 # %%
 ax = cgt.plots.plot_core(game)
@@ -35,7 +36,8 @@ ax = cgt.plots.plot_core(game)
 # %% [markdown]
 # The core can be empty. Let any two of three people take a prize of 1. Each pair insists on the
 # whole prize, and cgt shows why that cannot be: half of each pair's demand already adds up to more
-# than there is.
+# than there is. Below, v(S) is the worth of a coalition S, and a game is called **balanced** if
+# its core is not empty.
 
 # %%
 cgt.check_balanced(cgt.WeightedVotingGame({"Ada": 1, "Ben": 1, "Cy": 1}, 2))
@@ -91,8 +93,13 @@ for estate in (100, 200, 300):
     print(estate, cgt.nucleolus(cgt.games.BankruptcyGame(estate, [100, 200, 300])).values)
 
 # %% [markdown]
-# The Talmud's numbers are the nucleolus.
-#
+# The Talmud's numbers are the nucleolus. The estate of 200 takes two rounds: the first settles the
+# smallest creditor's share, and the second splits the rest.
+
+# %%
+cgt.steps.nucleolus(cgt.games.BankruptcyGame(200, {"A": 100, "B": 200, "C": 300}))
+
+# %% [markdown]
 # ## Exercises
 #
 # 1. Is an equal split of the three airlines' runway in the core?

@@ -37,8 +37,9 @@ ax = cgt.shapley(game).plot(sort=True)
 # ## Diminishing returns
 #
 # E9 alone shows you 12 women, but after E8 it adds only 3. A game in which a player never adds
-# more to a larger coalition is **submodular**. Equivalently, v(S or T) + v(S and T) is at most
-# v(S) + v(T) for all coalitions S and T.
+# more to a larger coalition is **submodular**. Write v(S) for the worth of S. Then for any two
+# coalitions S and T, the worths of their union and their intersection add up to at most v(S) +
+# v(T).
 
 # %%
 cgt.check_submodular(game)
@@ -74,7 +75,9 @@ met_twice(S | T) + met_twice(S & T), met_twice(S) + met_twice(T)
 
 # %% [markdown]
 # One event makes no acquaintances and two make several, so here returns increase at first. How far
-# from submodular is the game? And what else is true of it?
+# from submodular is the game? And what else is true of it? In the report, **convex** is the
+# opposite of submodular, and **superadditive** means that two separate coalitions never lose by
+# merging. `help(cgt.check_essential)` and its like define the rest.
 
 # %%
 cgt.submodularity_gap(acquaintance)

@@ -14,7 +14,8 @@
 # to know the answer.
 #
 # Ten measurements of 442 diabetes patients are the players (Efron and others; scikit-learn ships
-# the data). A set of them is worth the R² with which it predicts how the disease progressed.
+# the data). A set of them is worth its R²: the share of the variation in how the disease
+# progressed that a linear fit on them explains.
 
 # %%
 import numpy as np
@@ -58,7 +59,7 @@ moments.between[bmi], moments.within[bmi]
 #
 # With each coalition, also take its complement among the other players. A rival of `bmi` is in
 # exactly one of the two, so when one contribution is low the other tends to be high, and their
-# errors cancel. The method "ops" uses strata and pairs.
+# errors cancel. The method "ps" uses strata, and "ops" strata and pairs.
 #
 # Since the game is small, cgt can predict each method's variance exactly. Compare that with 1,000
 # real runs.

@@ -96,10 +96,11 @@ theory.find_counterexample(over_orderings, cgt.games.random_coverage, tries=300)
 #
 # 1. Compute the covariance in the five-player game from the six rows above, and compare with
 #    cgt's.
-# 2. The repaired proof never used that the game is monotone. Test the claim on graph cut games,
-#    which are submodular and not monotone.
+# 2. The repaired proof never used that the game is monotone. Test the claim on
+#    `cgt.games.GraphCutGame`, in which a set of nodes is worth the edges that leave it. That is
+#    submodular and not monotone.
 # 3. Test another claim: "the Shapley value of a superadditive game is in its core". Use
-#    `cgt.games.random_voting` as the family.
+#    `cgt.games.random_voting` as the family, and `given=cgt.check_superadditive`.
 #
 #
 # The solutions are in `solutions/06_testing_a_theorem.py`.

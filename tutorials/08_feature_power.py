@@ -43,7 +43,7 @@ cgt.shapley_shubik(cgt.ThresholdGame(game, 0.3))
 # %%
 thresholds = (np.arange(400) + 0.5) / 400 * full
 curve = cgt.power_curve(game, thresholds)
-ax = curve.plot()
+ax = curve.plot(players=["bmi", "s5", "bp", "sex", "age"])
 
 # %% [markdown]
 # At a low bar almost any feature will do. At a very high one nearly all are needed, and `sex`,

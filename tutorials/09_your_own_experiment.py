@@ -83,13 +83,18 @@ methods = [random_walks, shrunk_walks, "permutation", "linear"]
 results = cgt.compare_estimators(florence, methods, [160, 640, 2560], repetitions=100)
 results
 
+# %% [markdown]
+# `mse` is the mean squared error, and `vrf` says how many times smaller a method's variance is
+# than the first one's. `width` and `coverage` describe its intervals.
+
 # %%
 ax = results.plot()
 
 # %% [markdown]
-# Shrinking wins at the smallest budget, and a study that stopped there would recommend it. But its
-# error has a floor, because it is **biased**: its mean is not the truth. Its intervals also cover
-# the truth far less often than the 95% that they claim.
+# Shrinking beats the plain walks at the smaller budgets, and a study that stopped there would
+# recommend it. But its error has a floor, because it is **biased**: its mean is not the truth, as
+# the tiny p-values in `bias_p` show. Its intervals also cover the truth far less often than the
+# 95% that they claim.
 
 # %%
 results.to_pandas().query("method == 'shrunk_walks'")[["budget", "mse", "bias_p", "coverage"]]

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from cgt.core.limits import TooLargeError
 from cgt.core.numbers import Array, Masks, as_parameters
 
 Players: TypeAlias = int | Iterable[Hashable]
@@ -156,7 +157,8 @@ def owners_of(blocks: list[list[int]]) -> Array:
 def _labels(players: Players) -> tuple[Hashable, ...]:
     if isinstance(players, Integral) and not isinstance(players, bool):
         if not 0 < int(players) <= MAX_PLAYERS:
-            raise ValueError(f"a game has from 1 to {MAX_PLAYERS:,} players, not {players}")
+            error = TooLargeError if int(players) > 0 else ValueError
+            raise error(f"a game has from 1 to {MAX_PLAYERS:,} players, not {players}")
         return tuple(range(int(players)))
     if isinstance(players, set | frozenset):
         raise TypeError("players must be in order, and a set has none: pass sorted(players)")

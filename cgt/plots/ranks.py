@@ -80,7 +80,7 @@ def plot_rank_moments(
         None,
         marker="." if rows.shape[1] <= 40 else "",
     )
-    ax.locator_params("x", integer=True)
+    ax.locator_params("x", integer=True, min_n_ticks=1)
     ax.set(xlabel=_RANK, ylabel=f"{statistic} of the marginal contribution")
     return ax
 
@@ -123,7 +123,7 @@ def plot_covariance(source: Game | RankMoments, ax: Any = None) -> Any:
     ax.figure.colorbar(image, ax=ax, label="Cov(X, Y)")
     marks = ax.scatter(*np.nonzero(covariance > noise)[::-1], 30, "black", marker="x", linewidths=1)
     name_rows(ax, moments.players)
-    ax.locator_params("x", integer=True)
+    ax.locator_params("x", integer=True, min_n_ticks=1)
     ax.set_xlabel(_RANK)
     count = np.count_nonzero(covariance > noise)
     legend(

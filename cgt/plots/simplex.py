@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.display import show
 from cgt.core.enumeration import masks_at
 from cgt.core.game import Game, require_game
 from cgt.core.numbers import Array
@@ -32,16 +31,16 @@ def _around(points: Array) -> Array:
     return points[np.argsort(np.arctan2(y, x))]
 
 
-def _draw_frame(ax: Any, game: Game, corners: Array, payoffs: Array) -> None:
+def _draw_frame(ax: Any, game: Game, corners: Array, captions: list[str]) -> None:
     for ends in combinations(corners, 2):
         ax.plot(*np.transpose(ends), color="black", linewidth=0.9, zorder=1)
-    for player, corner, payoff in zip(game.players, corners, payoffs, strict=True):
+    for player, corner, share in zip(game.players, corners, captions, strict=True):
         x, y = corner - corners.mean(axis=0)
         beside = len(corners) == 4 and abs(x) > 1.5 * abs(y)
         across, up = (int(np.sign(x)), 0) if beside else (0, 1 if y > 0 else -1)
         name = textwrap.fill(short(player, 30), 15 if beside else 30)
         ax.annotate(
-            f"{name}\n({', '.join(show(share, 3) for share in payoff)})",
+            f"{name}\n{share}",
             corner,
             (7 * across, 7 * up),
             textcoords="offset points",
@@ -100,7 +99,7 @@ def plot_core(game: Game, ax: Any = None, *, turn: float = 0) -> Any:
     >>> import cgt
     >>> ax = cgt.plots.plot_core(cgt.games.BankruptcyGame(200, [100, 200, 300]))
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
-    ['core', 'Shapley value (33.33, 83.33, 83.33)', 'nucleolus (50, 75, 75)']
+    ['core', 'Shapley value (33.3, 83.3, 83.3)', 'nucleolus (50, 75, 75)']
     """
     require_game(game)
     if game.n not in (3, 4):
@@ -117,7 +116,15 @@ def plot_core(game: Game, ax: Any = None, *, turn: float = 0) -> Any:
         return surplus.sign * (floats(payoffs) - alone) / total
 
     ax, gains, vertices = axes_for(ax, 6.4, 5.6), floats(surplus.gains) / total, core_vertices(game)
-    _draw_frame(ax, game, corners, alone + surplus.sign * total * np.eye(game.n))
+    places, verb = (
+        max(3 - int(np.floor(np.log10(total))), 0),
+        "gets" if surplus.sign > 0 else "pays",
+    )
+
+    def shown(amount: float) -> str:  # Four digits of the gains, however large the worths are.
+        return f"{round(float(amount), places) + 0.0:.15g}"
+
+    _draw_frame(ax, game, corners, [f"{verb} {shown(x)}" for x in alone + surplus.sign * total])
     for outsider in range(3) if game.n == 3 else ():
         if 0 < (needed := gains[7 - (1 << outsider)]) < 1:
             ends = needed * np.delete(corners, outsider, axis=0) + (1 - needed) * corners[outsider]
@@ -132,11 +139,6 @@ def plot_core(game: Game, ax: Any = None, *, turn: float = 0) -> Any:
         (point,) = ax.plot(
             *shares(payoff) @ corners, marker, color=colour, markersize=size, zorder=4
         )
-        entries.append(
-            (
-                point,
-                f"{name} ({', '.join(f'{x:.4g}' if abs(x) < 1e4 else show(x, 4) for x in payoff)})",
-            )
-        )
+        entries.append((point, f"{name} ({', '.join(map(shown, payoff))})"))
     legend(ax, entries, loc="upper center", bbox_to_anchor=(0.5, -0.02))
     return ax

@@ -78,7 +78,7 @@ def plot_weights(
     >>> [text.get_text() for text in ax.texts]
     ['France, Germany, Italy', 'Belgium, Netherlands', 'Luxembourg']
     """
-    require_type(game, WeightedVotingGame, "game", "a WeightedVotingGame")
+    require_type(game, WeightedVotingGame, "game", "a WeightedVotingGame, with one set of weights")
     power = shapley_shubik(game) if power is None else power
     require_type(power, Allocation, "power", "a result such as cgt.banzhaf's")
     weights, index = (

@@ -13,7 +13,7 @@ from cgt.core.display import show
 from cgt.core.enumeration import subset_sums, tabulate
 from cgt.core.game import Game, batch_size, require_game
 from cgt.core.guarantees import implied_by
-from cgt.core.limits import MAX_TABULATED, require_at_most
+from cgt.core.limits import MAX_TABULATED, TooLargeError, require_at_most
 from cgt.core.numbers import (
     Array,
     Number,
@@ -251,7 +251,11 @@ def check_balanced(game: Game, *, tolerance: float | None = None) -> Check:
     if ("convex" if game.kind == "value" else "submodular") in known:
         return _by_marginal_vector(game)
     voters = "simple" in known and game.kind == "value" and not tolerance
-    if voters and _MOST_VOTERS_TO_TABULATE < game.n <= MAX_VOTERS:
+    if voters and game.n > MAX_VOTERS:
+        raise TooLargeError(
+            f"a check of the core takes up to {MAX_VOTERS:,} voters, not {game.n:,}"
+        )
+    if voters and game.n > _MOST_VOTERS_TO_TABULATE:
         return _by_veto_players(game)
     require_at_most(game.n, MAX_TABULATED, "a check of the core", hint="")
     table = game if isinstance(game, TableGame) else to_table(game, n_jobs=1)

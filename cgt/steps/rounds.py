@@ -14,6 +14,7 @@ from cgt.solutions.stability.surplus import Surplus
 from cgt.steps.table import Steps, names, small_table
 
 MAX_PLAYERS = 10
+_MOST_LISTED = 14
 
 
 def nucleolus(game: Game, pre: bool = False) -> Steps:
@@ -52,13 +53,21 @@ def nucleolus(game: Game, pre: bool = False) -> Steps:
         floors = sorted({place for step in steps for place in step.floors} - set(stuck))
         for place in stuck + floors:
             span.add(place)
-        text = names(f"{{{names(game._roster.coalition(place))}}}" for place in stuck)
+        text = names(
+            f"{{{names(game._roster.coalition(place))}}}" for place in stuck[:_MOST_LISTED]
+        )
+        text += f" and {len(stuck) - _MOST_LISTED} more" * (len(stuck) > _MOST_LISTED)
         if floors:
             text += f"; {names(game._roster.coalition(sum(floors)))} no worse off than alone"
         settled = np.where(span.holds(singles), values, "").tolist()
         rows.append([str(len(rows) + 1), level, text, *settled])
     result = Allocation(
-        "Prenucleolus" if pre else "Nucleolus", game._roster, values, surplus.baseline
+        "Prenucleolus" if pre else "Nucleolus",
+        game._roster,
+        values,
+        surplus.baseline,
+        game._rule_note,
     )
     header = ["round", "largest excess", "held there", *map(str, game.players)]
-    return Steps(f"{result.name}, round by round", header, rows, [], result)
+    footer = [] if rows else [["alone", "", "", *values]]
+    return Steps(f"{result.name}, round by round", header, rows, footer, result)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from cgt.core.allocation import Allocation
@@ -55,16 +56,30 @@ class Steps:
             "l" if all(isinstance(c, str) for c in column) else "r" for column in columns
         )
 
+    def _shown(self) -> tuple[str, list[list[Any]], list[list[Any]]]:
+        """The title, rows and footer. Very long fractions are of no use to a reader."""
+        cells = [cell for row in (*self.rows, *self.footer) for cell in row]
+        if all(cell.denominator <= 10**6 for cell in cells if isinstance(cell, Fraction)):
+            return self.title, self.rows, self.footer
+        rows, footer = (
+            [[float(c) if isinstance(c, Fraction) else c for c in row] for row in part]
+            for part in (self.rows, self.footer)
+        )
+        return f"{self.title} (rounded)", rows, footer
+
     def __repr__(self) -> str:
-        rows = [list(map(show, row)) for row in (self.header, *self.rows, *self.footer)]
-        lines = text_table(rows, self._alignment).splitlines()
-        if self.footer:
-            lines.insert(1 + len(self.rows), "-" * max(map(len, lines)))
-        return "\n".join([self.title, *lines])
+        title, rows, footer = self._shown()
+        cells = [list(map(show, row)) for row in (self.header, *rows, *footer)]
+        lines = text_table(cells, self._alignment).splitlines()
+        if footer:
+            lines.insert(1 + len(rows), "-" * max(map(len, lines)))
+        return "\n".join([title, *lines])
 
     def _repr_html_(self) -> str:
-        rows, footer = ([list(map(show, row)) for row in part] for part in (self.rows, self.footer))
-        return html_table(self.title, self.header, rows, footer)
+        title, *parts = self._shown()
+        return html_table(
+            title, self.header, *([list(map(show, row)) for row in part] for part in parts)
+        )
 
     def to_latex(self) -> str:
         """A ``tabular`` environment that needs no package."""
@@ -74,7 +89,7 @@ class Steps:
                 escaped(printable(value)) if isinstance(value, str) else formula(value, show(value))
             )
 
-        sections = ([self.header], self.rows, self.footer)
+        sections = ([self.header], *self._shown()[1:])
         return tabular(
             [[list(map(cell, row)) for row in rows] for rows in sections], self._alignment
         )

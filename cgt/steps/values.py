@@ -25,9 +25,9 @@ def _contributions(table: TableGame) -> Iterator[tuple[tuple[int, ...], Array]]:
         yield order, np.diff(worths[places])[np.argsort(order)]
 
 
-def _shares(name: str, table: TableGame, totals: Array, whole: Any) -> Allocation:
+def _shares(name: str, game: Game, table: TableGame, totals: Array, whole: Any) -> Allocation:
     values, baseline = (to_result(x, True) for x in (totals / Fraction(whole), table.values[:1]))
-    return Allocation(name, table._roster, values, baseline[0])
+    return Allocation(name, table._roster, values, baseline[0], game._rule_note)
 
 
 def orderings(game: Game) -> Steps:
@@ -58,7 +58,7 @@ def orderings(game: Game) -> Steps:
     orders, gains = zip(*_contributions(table), strict=True)
     rows = [[names(game.players[i] for i in o), *g] for o, g in zip(orders, gains, strict=True)]
     totals = np.sum(gains, axis=0)
-    result = _shares("Shapley value", table, totals, len(rows))
+    result = _shares("Shapley value", game, table, totals, len(rows))
     header, footer = (
         ["ordering", *map(str, game.players)],
         [["sum", *totals], [result.name, *result]],
@@ -97,7 +97,7 @@ def pivots(game: Game) -> Steps:
         ordering, pivot = names(game.players[i] for i in order), game.players[np.argmax(gains)]
         rows.append([ordering, str(pivot), *(gain or "" for gain in gains)])
         totals += gains
-    result = _shares("Shapley-Shubik index", table, totals, len(rows))
+    result = _shares("Shapley-Shubik index", game, table, totals, len(rows))
     footer = [["times the pivot", "", *totals], [result.name, "", *result]]
     header = ["ordering", "pivot", *map(str, game.players)]
     return Steps("The pivot in each ordering", header, rows, footer, result)
@@ -137,7 +137,7 @@ def swings(game: Game) -> Steps:
         for place, flags in zip(winners, critical, strict=True)
     ]
     totals = critical.sum(axis=0).astype(object)
-    result = _shares("Normalised Banzhaf value", table, totals, totals.sum())
+    result = _shares("Normalised Banzhaf value", game, table, totals, totals.sum())
     header, footer = (
         ["coalition", *map(str, game.players)],
         [["swings", *totals], [result.name, *result]],
