@@ -1,6 +1,7 @@
 """Time contenders one at a time, each in a process of its own, and print Markdown tables."""
 
 import multiprocessing
+import re
 import resource
 import sys
 import time
@@ -19,6 +20,12 @@ class Run:
     answer: object
 
 
+def _peak_megabytes():
+    if sys.platform == "linux":  # There, getrusage would report the parent's peak if it is higher.
+        return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
 def _work(prepare, arguments, pipe):
     try:
         job = prepare(*arguments)
@@ -32,10 +39,7 @@ def _work(prepare, arguments, pipe):
             start = time.perf_counter()
             job()
             times.append(time.perf_counter() - start)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        pipe.send(
-            Run(min([first, *times]), peak / (1e6 if sys.platform == "darwin" else 1e3), answer)
-        )
+        pipe.send(Run(min([first, *times]), _peak_megabytes(), answer))
     except Exception as error:
         pipe.send(f"fails: {type(error).__name__}")
 

@@ -22,7 +22,8 @@ class Evaluator:
 
     def __init__(self, game: Game, budget: int, cache: int, progress: Progress) -> None:
         self.game, self.budget, self.spent, self.cached = game, budget, 0, 0
-        self.batch = batch_size(game.n)
+        # Past 8,192 rows, a batch leaves the cache between being drawn and being evaluated.
+        self.batch = min(batch_size(game.n), 2**13)
         # Huge exact worths are measured from the first, or floats would lose their differences.
         self.origin: Number = None
         self.lowest, self.highest = np.inf, -np.inf
