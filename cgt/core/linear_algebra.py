@@ -48,29 +48,12 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-class _Users:
-    """The limit holds for the whole process, so the first thread sets it and the last lifts it."""
-
-    def __init__(self) -> None:
-        self.lock, self.count = threading.Lock(), 0
-        self.limit: Any = None
-
-
-_USERS = _Users()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_USERS.__init__)  # type: ignore[misc]
+# The limit holds for the whole process, so threads take turns. A fork gets a lock of its own.
+_TURNS: dict[int, Any] = {}
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Threads make many small products up to 15 times slower, and change their last digits."""
-    with _USERS.lock:
-        _USERS.limit = _USERS.limit if _USERS.count else _blas().limit(limits=1)
-        _USERS.count += 1
-    try:
+    with _TURNS.setdefault(os.getpid(), threading.RLock()), _blas().limit(limits=1):
         yield
-    finally:
-        with _USERS.lock:
-            _USERS.count -= 1
-            if not _USERS.count:
-                _USERS.limit.restore_original_limits()
