@@ -156,6 +156,15 @@ def test_noise_in_the_worths_shows_in_the_error_bars(n, budget):
     assert estimate(0).details["noisy"]
 
 
+def test_a_noisy_game_is_sampled_to_a_precision_past_its_number_of_coalitions():
+    noise = np.random.default_rng(0).normal
+    game = cgt.FunctionGame(lambda masks: masks.sum(axis=1) + noise(size=len(masks)), 13, True)
+    found = estimate_shapley(game, precision=0.1, rng=0)
+    assert (found.method, found.converged) == ("learned", True)
+    assert found.evaluations > 2**11
+    assert_allclose(found, 1, atol=0.2)
+
+
 def test_one_giant_player_does_not_hide_the_others():
     game = games.ConcaveGame(range(1, 15)) + games.AdditiveGame([1e6] + [0] * 13)
     found = estimate_shapley(game, 560, "linear", rng=0)

@@ -262,9 +262,11 @@ def _estimate(
             weighting,
         )
         entry.run(run, options)
-        if trial and not run.converged and not run.details["noisy"]:
-            chosen, evaluator.budget, run.details = "exact", ceiling, {}
-            EXACT.run(run, options)
+        if trial and not run.converged:
+            # Enumerating would not remove noise, so such a game starts again with all that is left.
+            chosen = chosen if run.details["noisy"] else "exact"
+            evaluator.budget, run.details = ceiling, {}
+            METHODS.get(chosen, EXACT).run(run, options)
     converged = None if precision is None else run.converged
     if converged is False:
         why = "; the players who miss it showed no variation at all" * run.finished
