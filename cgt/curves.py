@@ -20,7 +20,7 @@ from cgt.estimators.crossing import RULE, first_crossings
 from cgt.estimators.estimate import critical_values
 from cgt.games.threshold import Cover
 from cgt.running.managed import within
-from cgt.running.runner import CheckpointLike, session
+from cgt.running.runner import CheckpointLike, resources
 from cgt.solutions.semivalues import shares
 
 _NAMES = {
@@ -183,7 +183,7 @@ def power_curve(
     levels = list(thresholds)
     if not levels:
         raise ValueError("thresholds is empty")
-    with session(n_jobs, checkpoint) as opened:
+    with resources(n_jobs, checkpoint) as opened:
         return _curve(within(opened, game), levels, index, exact, budget, opened.seed(rng))
 
 

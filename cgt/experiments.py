@@ -19,7 +19,7 @@ from cgt.core.progress import Progress
 from cgt.estimators.estimate import critical_values
 from cgt.estimators.shapley import estimate_shapley
 from cgt.running.managed import within
-from cgt.running.runner import CheckpointLike, session
+from cgt.running.runner import CheckpointLike, resources
 from cgt.running.workers import Workers
 from cgt.solutions.semivalues import shapley
 
@@ -289,7 +289,7 @@ def compare_estimators(
         raise ValueError("methods and budgets must not be empty")
     positions = list(range(game.n)) if players is None else game._roster.ordered(players)
     cells = [(name, size) for size in dict.fromkeys(sizes) for name in methods]
-    with session(n_jobs, checkpoint) as opened:
+    with resources(n_jobs, checkpoint) as opened:
         costly, generator = within(opened, game), np.random.default_rng(opened.seed(rng))
         try:
             truth = _vector(

@@ -1,4 +1,4 @@
-"""Run the manual's terminal sessions. pytest runs its Python examples as doctests."""
+"""Run the manual's commands. pytest runs its Python examples as doctests."""
 
 import doctest
 import re

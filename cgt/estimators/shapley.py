@@ -18,7 +18,7 @@ from cgt.estimators.evaluator import Evaluator
 from cgt.estimators.methods import EXACT, METHODS, Options, choose, trial_budget
 from cgt.estimators.run import Run
 from cgt.running.managed import within
-from cgt.running.runner import CheckpointLike, session
+from cgt.running.runner import CheckpointLike, resources
 
 DEFAULT_CEILING = 10_000_000
 
@@ -250,7 +250,7 @@ def _estimate(
         raise ValueError(f"budget must be at least {least} for method {method!r} on this game")
 
     total, cache = 1 << game.n if chosen == "exact" else ceiling, require_count(cache, "cache", 0)
-    with session(n_jobs, checkpoint) as opened, Progress(total, "evaluations") as progress:
+    with resources(n_jobs, checkpoint) as opened, Progress(total, "evaluations") as progress:
         game = within(opened, game)
         evaluator = Evaluator(game, trial or ceiling, cache, progress)
         run = Run(

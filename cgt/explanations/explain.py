@@ -18,7 +18,7 @@ from cgt.estimators.shapley import estimate_shapley
 from cgt.explanations.result import Explanation
 from cgt.explanations.rows import ManagedRows, RowGame, Rows
 from cgt.games.models.masker import Masker
-from cgt.running.runner import CheckpointLike, session
+from cgt.running.runner import CheckpointLike, resources
 from cgt.running.workers import Workers, count_workers
 
 # Without a budget, a row is enumerated if that takes no more than this.
@@ -136,7 +136,7 @@ def explain(
     budget = require_count(budget, "budget")
     baseline = masker.means(np.zeros((1, n), dtype=bool), np.zeros(1, dtype=np.int64))[0]
     shape = rows, n, len(baseline)
-    with session(n_jobs, checkpoint) as opened:
+    with resources(n_jobs, checkpoint) as opened:
         workers = count_workers(n_jobs)
         alone = opened.store is None and workers == 1
         source = local if alone else ManagedRows(masker, opened)

@@ -10,7 +10,7 @@ from cgt.core.enumeration import masks_at, places_of
 from cgt.core.game import Game, batch_size, note_coalitions
 from cgt.core.numbers import Array, Masks, as_numbers
 from cgt.games.models.masker import Masker
-from cgt.running.runner import Runner, Session
+from cgt.running.runner import Resources, Runner
 
 _ROW_BITS = 32
 
@@ -65,9 +65,9 @@ class Rows:
 
 
 class ManagedRows(Rows):
-    """The same through a session's workers and checkpoint."""
+    """The same through a call's workers and checkpoint."""
 
-    def __init__(self, masker: Masker, opened: Session) -> None:
+    def __init__(self, masker: Masker, opened: Resources) -> None:
         super().__init__(masker)
         if opened.store is not None:
             # A few fresh worths would miss a change in one row of many.

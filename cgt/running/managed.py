@@ -8,17 +8,17 @@ from typing import Any, Self
 from cgt.core.game import Game, batch_size
 from cgt.core.numbers import Array, Masks
 from cgt.core.weighting import Weighting
-from cgt.running.runner import CheckpointLike, Runner, Session, session
+from cgt.running.runner import CheckpointLike, Resources, Runner, resources
 from cgt.running.workers import count_workers
 
 
 class ManagedGame(Game):
     """The same worths and closed forms as another game."""
 
-    def __init__(self, game: Game, opened: Session) -> None:
+    def __init__(self, game: Game, opened: Resources) -> None:
         super().__init__(game._roster, game.kind)
         opened.claim(game._roster)
-        self._game, self._session = game, opened
+        self._game, self._resources = game, opened
         self._runner = Runner(opened, game, game._end_masks, game._roster.name)
 
     def _evaluate(self, masks: Masks) -> Array:
@@ -31,7 +31,7 @@ class ManagedGame(Game):
             self._game._parameters
         ):  # It computes other numbers, where the rest only read theirs anew.
             twin._runner = Runner(
-                self._session, twin._game, self._end_masks, self._roster.name, exact=True
+                self._resources, twin._game, self._end_masks, self._roster.name, exact=True
             )
         return twin
 
@@ -76,8 +76,8 @@ class ManagedGame(Game):
         return self._game._quota_curve(quotas, weighting, relative)
 
 
-def within(opened: Session, game: Game) -> Game:
-    """The game as a session runs it, which is the game itself if there is nothing to manage."""
+def within(opened: Resources, game: Game) -> Game:
+    """The game on these resources, which is the game itself if there is nothing to manage."""
     if count_workers(opened.n_jobs) == 1 and opened.store is None:
         return game
     return game._delegated(lambda costly: ManagedGame(costly, opened))
@@ -86,5 +86,5 @@ def within(opened: Session, game: Game) -> Game:
 @contextmanager
 def managed(game: Game, n_jobs: int | None, checkpoint: CheckpointLike) -> Iterator[Game]:
     """The game on these workers and with this checkpoint, for the length of a call."""
-    with session(n_jobs, checkpoint) as opened:
+    with resources(n_jobs, checkpoint) as opened:
         yield within(opened, game)

@@ -30,7 +30,7 @@ def _as_worths(items: list[Any]) -> Array:
     return np.array(items) if isinstance(items[0], list) else as_numbers(items, str)
 
 
-class Session:
+class Resources:
     """One call's workers and open checkpoint."""
 
     def __init__(self, n_jobs: int | None, checkpoint: Checkpoint | None) -> None:
@@ -62,9 +62,9 @@ class Session:
 
 
 @contextmanager
-def session(n_jobs: int | None, checkpoint: CheckpointLike) -> Iterator[Session]:
+def resources(n_jobs: int | None, checkpoint: CheckpointLike) -> Iterator[Resources]:
     """Open the checkpoint, if there is one, for the length of a call."""
-    opened = Session(
+    opened = Resources(
         n_jobs, checkpoint if isinstance(checkpoint, Checkpoint | None) else Checkpoint(checkpoint)
     )
     try:
@@ -83,17 +83,17 @@ class Runner:
 
     def __init__(
         self,
-        session: Session,
+        resources: Resources,
         source: Source,
         ends: Masks,
         name: Callable[[Masks], str],
         exact: bool = False,
     ) -> None:
-        self._session, self._exact, self._store = session, exact, session.store
-        self._settings = session.checkpoint or Checkpoint(os.devnull)
+        self._resources, self._exact, self._store = resources, exact, resources.store
+        self._settings = resources.checkpoint or Checkpoint(os.devnull)
         # BLAS rounds alike in blocks of 16 rows, so without a reason to start smaller, do not.
         first = 1 if self._store is not None or source._one_by_one else 16
-        self.pacer = Pacer(source, session.n_jobs, first, self._settings.seconds)
+        self.pacer = Pacer(source, resources.n_jobs, first, self._settings.seconds)
         self._ends, self._name, self._verified = ends, name, False
 
     def _computed(self, masks: Masks) -> Array:
@@ -126,14 +126,14 @@ class Runner:
             self._settings.tolerance,
         )
         if then.shape != now.shape:
-            raise self._session.refusal("it has another number of outputs")
+            raise self._resources.refusal("it has another number of outputs")
         if tolerance is None:
             floats = now.dtype == then.dtype == np.float64
             tolerance = max(64 * self.pacer.precision, 1e-12) * np.abs(then).max() if floats else 0
         for mask, before, after in zip(masks, then, now, strict=True):
             gap = before - after
             if gap.expand() != 0 if is_symbolic(gap) else np.any(np.abs(gap) > tolerance):
-                raise self._session.refusal(
+                raise self._resources.refusal(
                     f"{self._name(mask)} was worth {show(before, None)} and is now worth "
                     f"{show(after, None)}; if the game has noise of its own, "
                     "pass cgt.Checkpoint(path, tolerance=...)"
