@@ -277,3 +277,14 @@ def test_edges_as_players():
     assert cgt.nucleolus(game).to_dict() == {("s", "m", 0): 0, ("s", "m", 1): 0, ("m", "t", 0): 1}
     with pytest.raises(ValueError, match=r"edge \(1, 2\) has no 'capacity'"):
         games.FlowGame(nx.Graph([(0, 1, {"capacity": 1}), (1, 2)]), 0, 2)
+
+
+def test_a_low_quota_is_counted_among_thousands_of_voters():
+    # The minimal winners are the first voter alone, and every pair of the others.
+    others = 2001
+    game, winners = games.WeightedVotingGame([2] + [1] * others, 2), 1 + comb(others, 2)
+    assert cgt.count_minimal_winning(game) == winners
+    shares = cgt.deegan_packel(game, exact=True).values
+    assert (shares[0], shares[-1]) == (F(1, winners), F(others - 1, 2 * winners))
+    # The first voter is also the one critical member beside any single other.
+    assert cgt.johnston(game, exact=True).values[0] == F(1 + others, winners + others)

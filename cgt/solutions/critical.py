@@ -4,7 +4,9 @@ Both ways of counting give each voter the sum of ``rewards[c]`` over those coali
 the number of critical members. With `minimal`, only coalitions of critical members count.
 """
 
+import math
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from cgt.core.enumeration import subset_sums, worth_blocks
 from cgt.core.game import Game
 from cgt.core.lattice import without_and_with
 from cgt.core.limits import MAX_TABULATED, require_at_most
-from cgt.core.numbers import Array, Masks
+from cgt.core.numbers import Array, Masks, objects
 from cgt.core.progress import Progress
 from cgt.solutions.simple import require_simple_ends, simple_blocks
 from cgt.solutions.tallies import Tally, steps_for
@@ -82,12 +84,26 @@ def _from_weights(weights: Sequence[int], quota: int, rewards: Array, minimal: b
     return scores
 
 
-def critical_scores(game: Game, rewards: Array, minimal: bool, job: str) -> Array:
-    """Each voter's total reward, by whichever way of counting is quicker."""
+def _rewards(n: int, most_critical: int, split: bool) -> Array:
+    """A critical member's reward for each number of them, in units that keep it whole."""
+    if not split:
+        return objects([0] + [1] * n)
+    prize = math.lcm(*range(1, most_critical + 1))
+    return objects(prize // c if 0 < c <= most_critical else 0 for c in range(n + 1))
+
+
+def critical_scores(game: Game, split: bool, minimal: bool, job: str) -> Array:
+    """Each voter's total reward as a Fraction, by whichever way of counting is quicker.
+
+    A coalition gives 1 to each critical member or, if `split`, to all of them together.
+    """
     if (rule := game._whole_weights()) is not None:
         steps = steps_for(game.n, rule[1] + max(rule[0]))
         if steps < _TABLE_STEP * game.n * 2.0 ** min(game.n, 99) or (
             steps < np.inf and game.n > MAX_TABULATED
         ):
-            return _from_weights(*rule, rewards, minimal)
-    return _from_table(winning_table(game, job), rewards, minimal)
+            # Each weighs at least 1, and all but one of them together miss the quota.
+            rewards = _rewards(game.n, min(game.n, rule[1]), split)
+            return _from_weights(*rule, rewards, minimal) * Fraction(1, rewards[1])
+    wins, rewards = winning_table(game, job), _rewards(game.n, game.n, split)
+    return _from_table(wins, rewards, minimal) * Fraction(1, rewards[1])

@@ -1,8 +1,6 @@
 """Minimal winning coalitions, and the indices that share a prize among critical members."""
 
-import math
 from collections.abc import Hashable, Iterator, Sequence
-from fractions import Fraction
 from itertools import accumulate, islice
 
 import numpy as np
@@ -10,23 +8,16 @@ import numpy as np
 from cgt.core.allocation import Allocation
 from cgt.core.game import Game, require_game
 from cgt.core.limits import TooLargeError
-from cgt.core.numbers import Array, objects, to_result
+from cgt.core.numbers import to_result
 from cgt.solutions.critical import critical_counts, critical_scores, winning_table
 
 MAX_LISTED_MEMBERS = 10_000_000
 
 
-def _split_prize(n: int) -> Array:
-    """Equal shares of one whole prize, for each number of sharers."""
-    prize = math.lcm(*range(1, n + 1)) if n <= 2000 else 0  # Larger games are about to be refused.
-    return objects([0, *(prize // count for count in range(1, n + 1))])
-
-
 def _index(game: Game, exact: bool, name: str, split: bool, minimal: bool) -> Allocation:
     require_game(game)
-    rewards = _split_prize(game.n) if split else objects([0] + [1] * game.n)
-    scores = critical_scores(game, rewards, minimal, f"the {name}")
-    values = to_result(scores * Fraction(1, scores.sum()), exact or game._keeps_type)
+    scores = critical_scores(game, split, minimal, f"the {name}")
+    values = to_result(scores / scores.sum(), exact or game._keeps_type)
     return Allocation(name, game._roster, values, 0 * values[0], game._rule_note)
 
 
@@ -117,8 +108,7 @@ def count_minimal_winning(game: Game) -> int:
     210
     """
     require_game(game)
-    rewards = _split_prize(game.n)
-    return critical_scores(game, rewards, True, "counting coalitions").sum() // rewards[1]
+    return int(critical_scores(game, split=True, minimal=True, job="counting coalitions").sum())
 
 
 def _from_weights(weights: Sequence[int], quota: int) -> Iterator[tuple[int, ...]]:
