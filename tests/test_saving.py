@@ -20,7 +20,8 @@ from tests import oracles
 
 SAMPLES = Path(__file__).parent / "formats"
 A = sympy.Symbol("a", positive=True)
-LABELS = ["Zoë", 7, ("x", F(1, 2)), frozenset({1, "b"}), None, datetime.date(2020, 2, 29)]
+# Members whose hashes collide print in the order they were added, so the set has the file's order.
+LABELS = ["Zoë", 7, ("x", F(1, 2)), frozenset(["b", 1]), None, datetime.date(2020, 2, 29)]
 VOTES = cgt.WeightedVotingGame([0.7, F(1, 3), 2**70, 1, 0, 5], "majority", LABELS)
 MAJORITY = cgt.WeightedVotingGame([1, 1, 1], 2)
 FRAME = pd.DataFrame({"age": [30.0, np.nan], "town": ["Ayr", "Rye"]}, ["p", "q"])
