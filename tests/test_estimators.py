@@ -55,7 +55,7 @@ def test_the_budget_is_spent_in_few_calls(method):
     game = Counting(smooth(15))
     result = estimate_shapley(game, 2003, method, rng=0)
     assert result.evaluations >= 2003 - 2 * 15
-    assert game.calls <= 5
+    assert game.calls <= (5 if method in ("linear", "learned") else 4)
     assert np.array_equal(result.trace.values[-1], result.values)
     assert result.trace.evaluations[-1] == result.evaluations
     assert np.all(np.diff(result.trace.evaluations) > 0)
