@@ -8,7 +8,8 @@ linear model, and stays unbiased whatever they are.
 from cgt.surrogates.conjunctions import conjunctions
 from cgt.surrogates.interface import ProductTerms, Training
 from cgt.surrogates.kernel import gaussian_process
-from cgt.surrogates.ridges import network, single_index
+from cgt.surrogates.link import single_index
+from cgt.surrogates.neural import network
 
 __all__ = [
     "ProductTerms",

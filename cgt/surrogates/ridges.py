@@ -1,4 +1,4 @@
-"""Functions of weighted sums of the memberships: votes, budgets and neural networks.
+"""Functions of weighted sums of the memberships, which `network` and `single_index` share.
 
 A smooth function of a weighted sum is a short cosine series, and each cosine is the real part
 of a product game.
@@ -9,10 +9,10 @@ import numpy as np
 from cgt.core.numbers import Array, Masks
 from cgt.surrogates.interface import ProductTerms, Training
 
-_MOST_ROWS, _MOST_FREQUENCIES = 2000, 160
+MOST_ROWS, _MOST_FREQUENCIES = 2000, 160
 
 
-class _Ridges(ProductTerms):
+class Ridges(ProductTerms):
     """Features tanh(bias + gain * direction . z), each as its cosine series."""
 
     def __init__(
@@ -34,7 +34,7 @@ class _Ridges(ProductTerms):
         super().__init__(inside, inside.conj(), loadings, groups)
 
     def differences(self, masks: Masks) -> Array:
-        # Even orders cancel between a coalition and its complement, and odd ones are sines.
+        """Even orders cancel between a coalition and its complement, and odd ones are sines."""
         angles = (2.0 * masks - 1) @ self._angles
         sine, before, step = np.sin(angles), -np.sin(angles), 2 * np.cos(2 * angles)
         total = np.zeros((len(masks), self._series.shape[2]))
@@ -44,7 +44,7 @@ class _Ridges(ProductTerms):
         return total
 
 
-def _fit(
+def fit_units(
     training: Training, units: int, decay: float, steps: int, rng: np.random.Generator
 ) -> tuple[Array, Array, Array]:
     """The directions, biases and heights of tanh units beside a linear term.
@@ -94,59 +94,3 @@ def _fit(
     p = minimize(loss, first, jac=True, method="L-BFGS-B", options=options).x
     directions = p[n:cut].reshape(units, n).T
     return directions - shrink * directions.sum(axis=0), p[cut : cut + units], p[cut + units : -1]
-
-
-def network(training: Training, rng: np.random.Generator) -> ProductTerms:
-    """The hidden units of a small tanh network.
-
-    Parameters
-    ----------
-    training : Training
-    rng : numpy.random.Generator
-
-    Returns
-    -------
-    ProductTerms
-
-    Examples
-    --------
-    >>> import cgt
-    >>> game, only = cgt.games.GloveGame(8, 12), [cgt.surrogates.network]
-    >>> cgt.estimate_shapley(game, 800, "learned", rng=0, surrogates=only).details["weights"]
-    {'linear': ..., 'network': ...}
-    """
-    units = 16
-    directions, biases, heights = _fit(training.at_most(_MOST_ROWS, rng), units, 3.0, 200, rng)
-    # The fitted sum is one feature, and each unit may correct it.
-    mixing = np.c_[heights, np.diag(heights)][:, None, :]
-    return _Ridges(
-        directions, np.ones((units, 1)), biases[:, None], mixing, np.arange(units + 1) > 0
-    )
-
-
-def single_index(training: Training, rng: np.random.Generator) -> ProductTerms:
-    """One weighted sum of the memberships, under a flexible link.
-
-    Parameters
-    ----------
-    training : Training
-    rng : numpy.random.Generator
-
-    Returns
-    -------
-    ProductTerms
-
-    Examples
-    --------
-    >>> import cgt
-    >>> game, only = cgt.games.ConcaveGame(range(1, 41)), [cgt.surrogates.single_index]
-    >>> cgt.estimate_shapley(game, 800, "learned", rng=0, surrogates=only).details["weights"]
-    {'linear': ..., 'single_index': ...}
-    """
-    training = training.at_most(_MOST_ROWS, rng)
-    direction, (bias,), _ = _fit(training, 1, 0.1, 60, rng)
-    # Beside the fitted unit, steps along its direction let the link take any smooth shape.
-    reach = np.abs((2.0 * training.masks - 1) @ direction).max() + 1e-9
-    knots, sharpness = np.linspace(0, 1, 7), 5 / reach
-    gains, biases = np.r_[1, np.full(7, sharpness)], np.r_[bias, -5 * knots]
-    return _Ridges(direction, gains[None], biases[None], np.eye(8)[None], np.arange(8) > 0)

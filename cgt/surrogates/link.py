@@ -1,0 +1,34 @@
+"""A surrogate for games that one weighted sum decides, such as votes and budgets."""
+
+import numpy as np
+
+from cgt.surrogates.interface import ProductTerms, Training
+from cgt.surrogates.ridges import MOST_ROWS, Ridges, fit_units
+
+
+def single_index(training: Training, rng: np.random.Generator) -> ProductTerms:
+    """One weighted sum of the memberships, under a flexible link.
+
+    Parameters
+    ----------
+    training : Training
+    rng : numpy.random.Generator
+
+    Returns
+    -------
+    ProductTerms
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game, only = cgt.games.ConcaveGame(range(1, 41)), [cgt.surrogates.single_index]
+    >>> cgt.estimate_shapley(game, 800, "learned", rng=0, surrogates=only).details["weights"]
+    {'linear': ..., 'single_index': ...}
+    """
+    training = training.at_most(MOST_ROWS, rng)
+    direction, (bias,), _ = fit_units(training, 1, 0.1, 60, rng)
+    # Beside the fitted unit, steps along its direction let the link take any smooth shape.
+    reach = np.abs((2.0 * training.masks - 1) @ direction).max() + 1e-9
+    knots, sharpness = np.linspace(0, 1, 7), 5 / reach
+    gains, biases = np.r_[1, np.full(7, sharpness)], np.r_[bias, -5 * knots]
+    return Ridges(direction, gains[None], biases[None], np.eye(8)[None], np.arange(8) > 0)

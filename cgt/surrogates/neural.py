@@ -1,0 +1,34 @@
+"""A surrogate for games that several weighted sums decide, as in a neural network."""
+
+import numpy as np
+
+from cgt.surrogates.interface import ProductTerms, Training
+from cgt.surrogates.ridges import MOST_ROWS, Ridges, fit_units
+
+
+def network(training: Training, rng: np.random.Generator) -> ProductTerms:
+    """The hidden units of a small tanh network.
+
+    Parameters
+    ----------
+    training : Training
+    rng : numpy.random.Generator
+
+    Returns
+    -------
+    ProductTerms
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game, only = cgt.games.GloveGame(8, 12), [cgt.surrogates.network]
+    >>> cgt.estimate_shapley(game, 800, "learned", rng=0, surrogates=only).details["weights"]
+    {'linear': ..., 'network': ...}
+    """
+    units = 16
+    directions, biases, heights = fit_units(training.at_most(MOST_ROWS, rng), units, 3.0, 200, rng)
+    # The fitted sum is one feature, and each unit may correct it.
+    mixing = np.c_[heights, np.diag(heights)][:, None, :]
+    return Ridges(
+        directions, np.ones((units, 1)), biases[:, None], mixing, np.arange(units + 1) > 0
+    )
