@@ -95,27 +95,34 @@ def decode(stored: Any, other: Callable[[str, Any], Any] | None = None) -> Any:
     if not isinstance(stored, dict):
         return stored
     ((kind, content),) = stored.items()
-    readers: dict[str, Callable[[], Any]] = {
-        "integer": lambda: _whole(content),
-        "float": lambda: float(content),
-        "fraction": lambda: Fraction(*map(_whole, content.split("/"))),
-        "date": lambda: datetime.date.fromisoformat(content),
-        "time": lambda: datetime.datetime.fromisoformat(content),
-        "duration": lambda: datetime.timedelta(*content),
-        "pandas": lambda: _from_pandas_fields(*decode(content)),
-        "tuple": lambda: tuple(decode(content, other)),
-        "set": lambda: frozenset(decode(content, other)),
-        "dict": lambda: dict(decode(content, other)),
-        "array": lambda: np.fromiter(decode(content["items"], other), content["dtype"]).reshape(
-            content["shape"]
-        ),
-    }
-    if kind == "expression":
-        from cgt.core.expressions import from_tree
+    match kind:
+        case "integer":
+            return _whole(content)
+        case "float":
+            return float(content)
+        case "fraction":
+            return Fraction(*map(_whole, content.split("/")))
+        case "date":
+            return datetime.date.fromisoformat(content)
+        case "time":
+            return datetime.datetime.fromisoformat(content)
+        case "duration":
+            return datetime.timedelta(*content)
+        case "pandas":
+            return _from_pandas_fields(*decode(content))
+        case "tuple":
+            return tuple(decode(content, other))
+        case "set":
+            return frozenset(decode(content, other))
+        case "dict":
+            return dict(decode(content, other))
+        case "array":
+            items = decode(content["items"], other)
+            return np.fromiter(items, content["dtype"]).reshape(content["shape"])
+        case "expression":
+            from cgt.core.expressions import from_tree
 
-        return from_tree(content, decode)
-    if kind in readers:
-        return readers[kind]()
+            return from_tree(content, decode)
     if other is None:
         raise ValueError(f"{kind!r} is not a known type")
     return other(kind, content)

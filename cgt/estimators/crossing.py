@@ -26,10 +26,7 @@ def first_crossings(
     orderings = (require_count(budget, "budget", 2 + 2 * (n - 1)) - 2) // max(n - 1, 1)
     ends = without_symbols(game._empty_and_grand(), "a threshold")
     bars = bars_for(game, thresholds, ends, ends[1], "that of all players")
-    pivots, rows = (
-        np.zeros((len(bars), n), dtype=np.int64),
-        batch_size(n),
-    )
+    pivots, rows = np.zeros((len(bars), n), dtype=np.int64), batch_size(n)
     step = max(rows // n, 1)
     with Progress(orderings * (n - 1), "evaluations") as progress:
         for start in range(0, orderings, step):

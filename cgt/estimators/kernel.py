@@ -11,6 +11,7 @@ from itertools import combinations, islice, pairwise
 
 import numpy as np
 
+from cgt.core.draws import random_masks
 from cgt.core.numbers import Array, Masks
 from cgt.estimators.run import Run
 
@@ -96,8 +97,8 @@ def kernel_shap(run: Run) -> None:
                 yield paired(masks, masses[size - 1] / population)
         for start in range(before, after, step):
             chances = masses[complete:] / masses[complete:].sum()
-            drawn = run.generator.choice(sizes[complete:], (min(step, after - start), 1), p=chances)
-            yield paired(run.generator.permuted(np.arange(n) < drawn, axis=1), None)
+            drawn = run.generator.choice(sizes[complete:], min(step, after - start), p=chances)
+            yield paired(random_masks(run.generator, drawn, n), None)
 
     stages = run.stages(pairs, first=max(n, 30)) if complete < len(sizes) else [0]
     run.sample((requests(*ends) for ends in pairwise([0, *stages])), fit.add, fit.report)

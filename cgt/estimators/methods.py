@@ -55,7 +55,8 @@ class Method:
     overhead: int | None = None
 
 
-def _is_neyman(allocation: Any) -> bool:
+def is_neyman(allocation: Any) -> bool:
+    """Whether an allocation, which may be an array, is "neyman"."""
     return isinstance(allocation, str) and allocation == "neyman"
 
 
@@ -69,7 +70,7 @@ def _stratified_method(paired: bool, default: str, controlled: bool = False) -> 
                 f"{players:,} players at {n:,} ranks are over the limit of {MAX_STRATA:,} strata: "
                 "choose fewer with players=, or use method='permutation'"
             )
-        return 2 * n * players * (2 if _is_neyman(allocation(options)) else 1)
+        return 2 * n * players * (2 if is_neyman(allocation(options)) else 1)
 
     def least(n: int, players: int, options: Options) -> int:
         return sampling_least(n, players, options) + LEAST_PILOT * (

@@ -15,7 +15,7 @@ from cgt.core.progress import Progress
 from cgt.core.weighting import Banzhaf, Shapley, Weighting
 from cgt.estimators.estimate import Estimate
 from cgt.estimators.evaluator import Evaluator
-from cgt.estimators.methods import EXACT, METHODS, Options, choose, trial_budget
+from cgt.estimators.methods import EXACT, METHODS, Options, choose, is_neyman, trial_budget
 from cgt.estimators.run import Run
 from cgt.running.managed import within
 from cgt.running.runner import CheckpointLike, resources
@@ -229,11 +229,7 @@ def _estimate(
     for name, value in vars(options).items():
         if value is not None and name not in takes:
             raise ValueError(f"method {method!r} takes no {name}")
-    if (
-        options.pilot is not None
-        and method in ("ps", "ops")
-        and not (isinstance(options.allocation, str) and options.allocation == "neyman")
-    ):
+    if options.pilot is not None and method in ("ps", "ops") and not is_neyman(options.allocation):
         raise ValueError(f"method {method!r} has a pilot only with allocation='neyman'")
     trial = trial_budget(game.n, ceiling, precision is not None and method == "auto")
     chosen = choose(game.n, trial or ceiling) if method == "auto" else method

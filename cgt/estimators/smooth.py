@@ -6,6 +6,7 @@ the rest of d: interactions of order three and up.
 
 import numpy as np
 
+from cgt.core.draws import random_masks
 from cgt.core.game import Game, batch_size
 from cgt.core.numbers import Array, Masks
 from cgt.core.products import product_game_values
@@ -43,8 +44,7 @@ class SmoothGame(Game):
 def fit_smooth_game(run: Run, pairs: int) -> SmoothGame:
     """Fit to `pairs` random coalitions and their complements, choosing by leave-one-out error."""
     n, generator = run.n, run.generator
-    sizes = generator.integers(1, n, size=(pairs, 1))
-    masks = generator.permuted(np.arange(n) < sizes, axis=1)
+    masks = random_masks(generator, generator.integers(1, n, size=pairs), n)
     differences = np.subtract(*np.split(run.evaluate(np.vstack([masks, ~masks])), 2))
     unit = np.abs(differences).max() or 1.0
     signs, targets = 2.0 * masks - 1, differences / unit

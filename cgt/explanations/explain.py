@@ -137,9 +137,7 @@ def explain(
     baseline = masker.means(np.zeros((1, n), dtype=bool), np.zeros(1, dtype=np.int64))[0]
     shape = rows, n, len(baseline)
     with resources(n_jobs, checkpoint) as opened:
-        workers = count_workers(n_jobs)
-        alone = opened.store is None and workers == 1
-        source = local if alone else ManagedRows(masker, opened)
+        source = local if opened.idle else ManagedRows(masker, opened)
         if method in ("auto", "exact") and n <= AFFORDABLE_PLAYERS and budget >= 1 << n:
             values, method, spent = _enumerated(source, len(baseline)), "exact", rows << n
             stderr, dof = np.zeros(shape), np.full(shape, np.inf)
@@ -148,7 +146,7 @@ def explain(
             method = "linear" if many and choose(n, budget) == "learned" else method
             seeds = np.random.default_rng(opened.seed(rng)).integers(2**63, size=rows)
             # Workers take whole rows if there are enough, and otherwise coalitions.
-            by_row = opened.store is None and rows * len(baseline) >= workers
+            by_row = opened.store is None and rows * len(baseline) >= count_workers(n_jobs)
             pool = Workers((local if by_row else source, budget, method), n_jobs if by_row else 1)
             (values, stderr, dof), method, spent = _estimated(pool, seeds, shape)
     several = isinstance(output, list) or (isinstance(output, str) and output == "all")

@@ -122,9 +122,8 @@ class AirportGame(FacilityLocationGame):
         # they and those before them save together. Fees must rise, or two runs become one.
         costs = to_result((self._exact() if exact else self).costs, exact)
         order = np.argsort(costs, kind="stable")
-        runs: list[tuple[int, Any, Any]] = [
-            (0, 0, 0)
-        ]  # Each has its end, its fee and the sum paid.
+        # Each has its end, its fee and the sum paid.
+        runs: list[tuple[int, Any, Any]] = [(0, 0, 0)]
         for end, cost in enumerate(costs[order[:-1]].tolist(), 1):
             while True:
                 start, before, paid = runs[-1]

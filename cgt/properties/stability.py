@@ -35,7 +35,7 @@ from cgt.solutions.stability.surplus import Surplus, gains_of, is_lopsided, stak
 _MOST_VOTERS_TO_TABULATE = 16
 # That proof lists n coalitions of n - 1 players.
 MAX_VOTERS = 5000
-# The float solvers resolve this share of the largest worth.
+# The float solvers resolve this share of the largest gain.
 _RESOLUTION = 4e-12
 
 

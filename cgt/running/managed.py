@@ -9,7 +9,6 @@ from cgt.core.game import Game, batch_size
 from cgt.core.numbers import Array, Masks
 from cgt.core.weighting import Weighting
 from cgt.running.runner import CheckpointLike, Resources, Runner, resources
-from cgt.running.workers import count_workers
 
 
 class ManagedGame(Game):
@@ -27,9 +26,8 @@ class ManagedGame(Game):
     def _exact(self) -> Self:
         twin = copy.copy(self)
         twin._game, twin._worths_are_exact = self._game._exact(), True
-        if (
-            self._game._parameters
-        ):  # It computes other numbers, where the rest only read theirs anew.
+        # A game with parameters now computes other numbers. The rest only read theirs anew.
+        if self._game._parameters:
             twin._runner = Runner(
                 self._resources, twin._game, self._end_masks, self._roster.name, exact=True
             )
@@ -78,7 +76,7 @@ class ManagedGame(Game):
 
 def within(opened: Resources, game: Game) -> Game:
     """The game on these resources, which is the game itself if there is nothing to manage."""
-    if count_workers(opened.n_jobs) == 1 and opened.store is None:
+    if opened.idle:
         return game
     return game._delegated(lambda costly: ManagedGame(costly, opened))
 

@@ -15,6 +15,7 @@ from cgt.core.players import Roster, listing
 from cgt.core.progress import advance_within_batch
 from cgt.running.checkpoint import Checkpoint, Draw, Store
 from cgt.running.pieces import Pacer, Source
+from cgt.running.workers import count_workers
 
 CheckpointLike: TypeAlias = Checkpoint | str | os.PathLike[str] | None
 
@@ -36,6 +37,11 @@ class Resources:
     def __init__(self, n_jobs: int | None, checkpoint: Checkpoint | None) -> None:
         self.n_jobs, self.checkpoint = n_jobs, checkpoint
         self.store = None if checkpoint is None else Store(checkpoint.path)
+
+    @property
+    def idle(self) -> bool:
+        """Whether there is nothing to manage: one worker, and no checkpoint."""
+        return count_workers(self.n_jobs) == 1 and self.store is None
 
     def refusal(self, reason: str) -> ValueError:
         """The error for a checkpoint that is not this game's."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cgt.core.draws import random_masks
 from cgt.core.game import batch_size
 from cgt.core.numbers import Array
 from cgt.properties.verifier import Verifier
@@ -48,7 +49,7 @@ def _mean_and_error(verifier: Verifier, cells: Array, draws: int) -> tuple[Array
         ranks = np.where(ranks < 0, generator.integers(n, size=len(ranks)), ranks)
         own = players[:, None] == np.arange(n)
         s = np.zeros_like(own)
-        s[~own] = generator.permuted(np.arange(n - 1) < ranks[:, None], axis=1).ravel()
+        s[~own] = random_masks(generator, ranks, n - 1).ravel()
         worths = verifier.evaluate(np.vstack([s | own, s, ~s, ~s & ~own])).reshape(4, 2, -1)
         x, y = worths[0] - worths[1], worths[2] - worths[3]
         steps = np.array([x[0] - x[1], y[0] - y[1]]).astype(float)

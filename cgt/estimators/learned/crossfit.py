@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from cgt.core.numbers import Array, Masks
-from cgt.estimators.learned.features import Along, Block, ByPlayer, BySize, Products
+from cgt.estimators.learned.features import Along, Block, ByPlayer, BySize, Products, less_mean
 from cgt.estimators.learned.pairs import Pairs
 from cgt.estimators.learned.ridge import Fit, fit_ridge
 from cgt.estimators.learned.target import Target
@@ -114,7 +114,7 @@ class CrossFit:
         worths = (worths - worths.mean()) / (worths.std() or 1)
         n, strata = self._pairs.n, self._pairs.strata[rows]
         design = (
-            np.c_[masks - (strata[:, None] + 1) / n, BySize(n).values(masks, strata)]
+            np.c_[less_mean(masks, strata), BySize(n).values(masks, strata)]
             / np.sqrt(noise)[:, None]
         )
         gram = design.T @ design

@@ -5,13 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 
+from cgt.core.draws import random_masks
 from cgt.core.linear_algebra import one_blas_thread
 from cgt.core.numbers import Array, Masks
 from cgt.estimators.estimate import Snapshot
 from cgt.estimators.learned.crossfit import CrossFit
 from cgt.estimators.learned.design import apportion, draw_sample, least_pairs
 from cgt.estimators.learned.ends import measure_ends
-from cgt.estimators.learned.pairs import Pairs, random_masks
+from cgt.estimators.learned.pairs import Pairs
 from cgt.estimators.learned.target import Target
 from cgt.estimators.marginals import cells_in_batches
 from cgt.estimators.run import Run

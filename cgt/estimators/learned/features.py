@@ -62,7 +62,8 @@ def _cosines(n: int, count: int) -> Array:
     return np.cos(np.pi * np.outer(_position(n), np.arange(max(min(count, n // 2 - 1), 1))))
 
 
-def _centred(masks: Masks, strata: Array) -> Array:
+def less_mean(masks: Masks, strata: Array) -> Array:
+    """The memberships of each coalition, less their mean."""
     return masks - (strata[:, None] + 1) / masks.shape[1]
 
 
@@ -88,7 +89,7 @@ class ByPlayer:
 
     def values(self, masks: Masks, strata: Array) -> Array:
         """The features of each pair."""
-        centred, profiles = _centred(masks, strata), self._profiles[strata]
+        centred, profiles = less_mean(masks, strata), self._profiles[strata]
         return np.hstack(
             [centred * sizes * profiles[:, [k]] for k, sizes in enumerate(self._sizes)]
         )
@@ -108,7 +109,7 @@ class Along:
 
     def values(self, masks: Masks, strata: Array) -> Array:
         """The features of each pair."""
-        return (_centred(masks, strata) @ self._effects)[:, None] * self._profiles[strata]
+        return (less_mean(masks, strata) @ self._effects)[:, None] * self._profiles[strata]
 
     def moments(self, coefficients: Array, target: Target) -> Array:
         """The target's value."""

@@ -4,16 +4,12 @@ from itertools import combinations, islice
 
 import numpy as np
 
+from cgt.core.draws import random_masks
 from cgt.core.numbers import Array, Masks
 from cgt.core.weighting import binomials
 from cgt.estimators.evaluator import Evaluator
 
 _ENDLESS = 1e300
-
-
-def random_masks(generator: np.random.Generator, sizes: Array, n: int) -> Masks:
-    """A uniformly random coalition of each size."""
-    return generator.permuted(np.arange(n) < sizes[:, None], axis=1)
 
 
 class Pairs:
