@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import cgt
+from cgt._util.display import printable
 from cgt.cli import check, power, replicate, solve
 from cgt.cli.output import notice
-from cgt.core.display import printable
 
 
 class _Parser(argparse.ArgumentParser):

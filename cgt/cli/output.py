@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 import cgt
-from cgt.core.display import printable, show
+from cgt._util.display import printable, show
 
 
 def notice(message: str) -> None:

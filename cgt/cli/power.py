@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import cgt
+from cgt._util.display import show, text_table
 from cgt.cli.indices import MORE_INDICES, TITLES, more_indices
 from cgt.cli.output import notice, print_csv, print_json
 from cgt.cli.reading import add_file_options, add_union_option, labelled
-from cgt.core.display import show, text_table
 from cgt.games.voting.bodies import BODIES
 from cgt.games.voting.weighted import decimal_text
 

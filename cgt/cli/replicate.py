@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from cgt._util.extras import optional
 from cgt.cli.output import notice
-from cgt.core.extras import optional
 
 
 def register(commands: Any) -> None:

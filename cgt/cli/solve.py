@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 import cgt
+from cgt._util.display import show, text_table
+from cgt.base.game import exact_twin
 from cgt.cli.indices import MORE_INDICES, TITLES, more_indices
 from cgt.cli.output import as_json, describe, notice, print_csv, print_json
 from cgt.cli.reading import add_table_options, add_union_option, labelled, read_game
-from cgt.core.display import show, text_table
 
 
 def register(commands: Any) -> None:
@@ -78,7 +79,7 @@ def run(options: argparse.Namespace) -> None:
             "--csv has one row for each player: use --json for vertices or interactions"
         )
     game = read_game(options)
-    game = game._exact() if options.exact else game
+    game = exact_twin(game) if options.exact else game
 
     def numbers(values: Any) -> list[Any]:
         # A table of Fractions gives Fractions, asked for or not.

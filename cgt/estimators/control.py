@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.game import Game
-from cgt.core.numbers import Array
-from cgt.core.players import numbers_by_player
+from cgt.base.game import Game
+from cgt.base.numbers import Array
+from cgt.base.players import numbers_by_player
 from cgt.estimators.marginals import Draw, cells_in_batches, draw, split_evenly
 from cgt.estimators.run import Run
 from cgt.estimators.smooth import MOST_PAIRS, fit_smooth_game
-from cgt.solutions.semivalues import shapley
+from cgt.solutions.values.semivalues import shapley
 
 # A trial draws two units from one stratum, so that their difference is free of its mean.
 _TRIAL_COST = 8
@@ -88,7 +88,7 @@ def control_variate(
         pairs = min(3 * pilot // 8, MOST_PAIRS)
         surrogate, pilot = fit_smooth_game(run, pairs), pilot - 2 * pairs
     game, values = _known(surrogate)
-    order = run.evaluate.game._roster.order_of(game._roster)
+    order = run.evaluate.game.players.order_of(game.players)
     values = values[np.argsort(order)][run.players].astype(float)
     if coefficient is None:
         weights = _coefficients(

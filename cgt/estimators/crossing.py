@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.arguments import require_count
-from cgt.core.enumeration import counted
-from cgt.core.game import Game, batch_size
-from cgt.core.numbers import Array, without_symbols
-from cgt.core.progress import Progress
-from cgt.games.threshold import bars_for, reaches
+from cgt._util.arguments import require_count
+from cgt._util.progress import Progress
+from cgt.base.enumeration import counted
+from cgt.base.game import Game, batch_size, empty_and_grand
+from cgt.base.numbers import Array
+from cgt.games.derived.threshold import bars_by_ends, highest, reaches
 
 RULE = "first crossing: the pivot is whoever first lifts an ordering to the threshold"
 
@@ -24,8 +24,8 @@ def first_crossings(
     """
     n, generator = game.n, np.random.default_rng(rng)
     orderings = (require_count(budget, "budget", 2 + 2 * (n - 1)) - 2) // max(n - 1, 1)
-    ends = without_symbols(game._empty_and_grand(), "a threshold")
-    bars = bars_for(game, thresholds, ends, ends[1], "that of all players")
+    ends = empty_and_grand(game)
+    bars = bars_by_ends(thresholds, n, ends)
     pivots, rows = np.zeros((len(bars), n), dtype=np.int64), batch_size(n)
     step = max(rows // n, 1)
     with Progress(orderings * (n - 1), "evaluations") as progress:
@@ -36,8 +36,9 @@ def first_crossings(
             ranks, parts = np.argsort(orders, axis=1), []
             for first in range(1, n, rows):
                 masks = ranks[:, None, :] < np.arange(first, min(first + rows, n))[:, None]
-                parts.append(counted(game, masks.reshape(-1, n), progress).reshape(len(orders), -1))
-            paths = np.hstack([*parts, np.tile(ends[1:], (len(orders), 1))])
+                worths = highest(counted(game, masks.reshape(-1, n), progress))
+                parts.append(worths.reshape(len(orders), -1))
+            paths = np.hstack([*parts, np.tile(highest(ends[1:]), (len(orders), 1))])
             for k, bar in enumerate(bars):
                 places = reaches(paths, bar).argmax(axis=1)
                 pivots[k] += np.bincount(orders[np.arange(len(orders)), places], minlength=n)

@@ -1,16 +1,17 @@
 """What an estimator returns."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from cgt.core.allocation import Allocation, player_index
-from cgt.core.arguments import require_level
-from cgt.core.display import show
-from cgt.core.extras import optional
-from cgt.core.numbers import Array
-from cgt.core.players import Roster
+from cgt._util.arguments import require_level
+from cgt._util.display import show
+from cgt._util.extras import optional
+from cgt.base.numbers import Array
+from cgt.base.saving import Savable
+from cgt.results.allocation import Allocation
+from cgt.results.table import Table, pandas_index, require_shape
 
 
 def critical_values(dof: Array, level: float, tests: int = 1) -> Array:
@@ -31,7 +32,7 @@ class Snapshot(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trace:
+class Trace(Savable):
     """The estimate as the run went on: a row of `values` and `stderr` for each `evaluations`."""
 
     evaluations: Array
@@ -40,7 +41,7 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class RankDiagnostics:
+class RankDiagnostics(Savable):
     """The sampled marginal contributions, by player and rank. Unknown entries are NaN."""
 
     samples: Array
@@ -48,6 +49,7 @@ class RankDiagnostics:
     std: Array
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class Estimate(Allocation):
     """An `Allocation` with error bars.
 
@@ -83,24 +85,26 @@ class Estimate(Allocation):
     True
     """
 
-    def __init__(
-        self,
-        name: str,
-        roster: Roster,
-        baseline: float,
-        method: str,
-        snapshots: list[Snapshot],
-        ranks: RankDiagnostics | None = None,
-        details: dict[str, Any] | None = None,
-        cached: int = 0,
-        converged: bool | None = None,
-        rule: str | None = None,
-    ) -> None:
-        self.evaluations, values, self.stderr, self.dof = snapshots[-1]
-        super().__init__(name, roster, values, baseline, rule)
-        self.method, self.ranks, self.details = method, ranks, details or {}
-        self.cached, self.converged = cached, converged
-        self.trace = Trace(*map(np.array, list(zip(*snapshots, strict=True))[:3]))
+    stderr: Array
+    dof: Array
+    method: str
+    evaluations: int
+    cached: int = 0
+    converged: bool | None = None
+    trace: Trace
+    ranks: RankDiagnostics | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_shape("stderr", self.stderr, 0, self.players)
+        require_shape("dof", self.dof, 0, self.players)
+
+    @classmethod
+    def after(cls, snapshots: list[Snapshot], **fields: Any) -> Self:
+        """The estimate at the last of some snapshots, with the others as its trace."""
+        trace = Trace(*map(np.array, list(zip(*snapshots, strict=True))[:3]))
+        return cls(**snapshots[-1]._asdict(), trace=trace, **fields)
 
     def interval(self, level: float = 0.95, simultaneous: bool = False) -> tuple[Array, Array]:
         """The lower and upper ends of each player's confidence interval.
@@ -129,15 +133,15 @@ class Estimate(Allocation):
         """A pandas DataFrame by player, with the value, its standard error and its interval."""
         low, high = self.interval(level)
         columns = {"value": self.values, "stderr": self.stderr, "low": low, "high": high}
-        return optional("pandas", "ml").DataFrame(columns, player_index(self._roster))
+        return optional("pandas", "ml").DataFrame(columns, pandas_index(self.players, "player"))
 
-    def _title(self) -> str:
+    def _table(self) -> Table:
+        table = super()._table()
         how = "exact" if self.method == "exact" else f"estimated by {self.method!r}"
-        short = ", short of the precision asked for" * (self.converged is False)
-        return f"{super()._title()}, {how} from {self.evaluations:,} evaluations{short}"
-
-    def _header(self) -> list[str]:
-        return [*super()._header(), "stderr"]
-
-    def _row(self, position: int) -> list[str]:
-        return [*super()._row(position), show(self.stderr[position], 2)]
+        short = ", short of the precision asked for" if self.converged is False else ""
+        return replace(
+            table,
+            title=f"{table.title}, {how} from {self.evaluations:,} evaluations{short}",
+            columns={**table.columns, "stderr": self.stderr},
+            cell_text=lambda column, value: show(value, 2 if column == "stderr" else 6),
+        )

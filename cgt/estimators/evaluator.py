@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from cgt.core.game import Game, batch_size
-from cgt.core.numbers import Array, Masks, Number, holds_symbols, scalar
-from cgt.core.progress import Progress
+from cgt._util.progress import Progress
+from cgt.base.game import Game, batch_size, batch_size_of, end_masks, measure
+from cgt.base.numbers import Array, Masks, Number, holds_symbols, scalar
 
 Tag = TypeVar("Tag")
 
@@ -27,6 +27,7 @@ class Evaluator:
         # Huge exact worths are measured from the first, or floats would lose their differences.
         self.origin: Number = None
         self.lowest, self.highest = np.inf, -np.inf
+        self._largest_error = 0.0
         self._capacity, self._progress = cache, progress
         self._cache: OrderedDict[bytes, float] = OrderedDict()
 
@@ -38,7 +39,7 @@ class Evaluator:
     @property
     def rounding(self) -> float:
         """How much of a difference between worths can be put down to rounding."""
-        return self.game._rounding_error(np.array([self.lowest, self.highest]))
+        return 2 * self._largest_error
 
     def __call__(self, masks: Masks) -> Array:
         """The worths of some coalitions."""
@@ -55,7 +56,7 @@ class Evaluator:
 
     def ends(self) -> Array:
         """The worths of nobody and of everyone."""
-        return self(self.game._end_masks)
+        return self(end_masks(self.game.n))
 
     def stream(self, requests: Iterable[tuple[Tag, Masks]]) -> Iterator[tuple[Tag, Array]]:
         """Each request's tag with its worths. Small requests reach the game together."""
@@ -80,11 +81,14 @@ class Evaluator:
             )
 
     def _from_game(self, masks: Masks) -> Array:
-        worths, step = np.empty(len(masks)), self.game._batch_size
+        worths, step = np.empty(len(masks)), batch_size_of(self.game)
         for start in range(0, len(masks), step):
-            part = self.game.evaluate(masks[start : start + step])
+            measured = measure(self.game, masks[start : start + step])
+            part = measured.values
             if holds_symbols(part) and any(worth.free_symbols for worth in part):
                 raise TypeError("sampling needs numbers: substitute values for the game's symbols")
+            error = measured.errors().max() if measured.rounded else 0.0
+            self._largest_error = max(self._largest_error, error)
             if self.origin is None:
                 self.origin = (
                     0 if part.dtype == np.float64 or abs(part[0]) < 2**40 else scalar(part[0])

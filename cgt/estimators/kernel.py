@@ -11,8 +11,8 @@ from itertools import combinations, islice, pairwise
 
 import numpy as np
 
-from cgt.core.draws import random_masks
-from cgt.core.numbers import Array, Masks
+from cgt.base.draws import random_masks
+from cgt.base.numbers import Array, Masks
 from cgt.estimators.run import Run
 
 LEAST_SAMPLED_PAIRS = 4

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgt.core.numbers import Array, Masks
+from cgt.base.numbers import Array, Masks
 from cgt.estimators.run import Run
 from cgt.kernels.sampling import draw_coalitions
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.game import Game
-from cgt.core.limits import MAX_ENUMERATED, TooLargeError, require_at_most
-from cgt.core.numbers import Array, Masks
+from cgt.base.game import Game
+from cgt.base.limits import MAX_ENUMERATED, TooLargeError, require_at_most
+from cgt.base.numbers import Array, Masks
 from cgt.estimators import kernel, monte_carlo, permutation
 from cgt.estimators.control import LEAST_PILOT, control_variate
 from cgt.estimators.estimate import Snapshot
@@ -16,7 +16,7 @@ from cgt.estimators.learned import estimator as learned
 from cgt.estimators.learned.target import target_for
 from cgt.estimators.run import Run
 from cgt.estimators.stratified import stratified
-from cgt.solutions.semivalues import solve
+from cgt.solutions.values.semivalues import solve
 from cgt.surrogates import conjunctions, gaussian_process, network, single_index
 from cgt.surrogates.interface import Surrogate
 
@@ -123,7 +123,7 @@ class _Evaluated(Game):
     """A run's game without its closed forms, in the evaluator's large batches."""
 
     def __init__(self, run: Run) -> None:
-        super().__init__(run.evaluate.game._roster)
+        super().__init__(run.evaluate.game.players)
         self._run = run
 
     def _evaluate(self, masks: Masks) -> Array:

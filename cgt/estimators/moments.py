@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cgt.core.numbers import Array
+from cgt.base.numbers import Array
 from cgt.kernels.sampling import add_powers
 
 

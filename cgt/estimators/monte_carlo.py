@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from cgt.core.numbers import Array, Masks
+from cgt.base.numbers import Array, Masks
 from cgt.estimators.marginals import Draw, cells_in_batches, draw, split_evenly
 from cgt.estimators.moments import Moments
 from cgt.estimators.run import RankRecorder, Run

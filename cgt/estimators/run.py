@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from cgt.core.numbers import Array, Masks
-from cgt.core.weighting import Weighting
+from cgt.base.numbers import Array, Masks
+from cgt.base.weighting import Weighting
 from cgt.estimators.estimate import RankDiagnostics, Snapshot, critical_values
 from cgt.estimators.evaluator import Evaluator
 from cgt.estimators.moments import Moments

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.arguments import require_choice, require_count, require_level
-from cgt.core.game import Game, require_game
-from cgt.core.players import Roster
-from cgt.core.progress import Progress
-from cgt.core.weighting import Banzhaf, Shapley, Weighting
+from cgt._util.arguments import require_choice, require_count, require_level
+from cgt._util.progress import Progress
+from cgt.base.derived import for_sampling, rule_note
+from cgt.base.game import Game, require_game
+from cgt.base.players import Roster
+from cgt.base.weighting import Banzhaf, Shapley, Weighting
 from cgt.estimators.estimate import Estimate
 from cgt.estimators.evaluator import Evaluator
 from cgt.estimators.methods import EXACT, METHODS, Options, choose, is_neyman, trial_budget
 from cgt.estimators.run import Run
-from cgt.running.managed import within
-from cgt.running.runner import CheckpointLike, resources
+from cgt.running.resources import CheckpointLike, resources, within
 
 DEFAULT_CEILING = 10_000_000
 
@@ -221,8 +221,8 @@ def _estimate(
     _require_between(precision, "precision", 0, math.inf)
     _require_between(options.pilot, "pilot", 0, 1)
     _require_between(options.coefficient, "coefficient", -math.inf, math.inf)
-    positions = range(game.n) if players is None else game._roster.ordered(players)
-    roster = game._roster if players is None else Roster([game.players[i] for i in positions])
+    positions = range(game.n) if players is None else game.players.ordered(players)
+    roster = game.players if players is None else Roster([game.players[i] for i in positions])
     ceiling = _budget(budget, samples, precision, method, len(roster))
 
     takes = METHODS[method].takes if method in METHODS else ()
@@ -236,7 +236,7 @@ def _estimate(
     if weighting is Banzhaf and chosen == "permutation":
         chosen = "linear"  # The walk has no Banzhaf form, and this one names its limit.
     chosen = "exact" if game.n == 1 else chosen
-    game = game if chosen == "exact" else game._for_sampling()
+    game = game if chosen == "exact" else for_sampling(game)
     entry = METHODS.get(chosen, EXACT)
     least = entry.least(game.n, len(roster), options)
     if ceiling < least and samples is not None:
@@ -268,15 +268,15 @@ def _estimate(
         why = "; the players who miss it showed no variation at all" * run.finished
         message = f"{evaluator.spent:,} evaluations did not reach a precision of {precision}{why}"
         warnings.warn(message, stacklevel=3)
-    return Estimate(
-        f"{weighting.__name__} value",
-        roster,
-        run.baseline + float(evaluator.origin or 0),
-        chosen,
+    return Estimate.after(
         run.snapshots,
-        run.ranks,
-        run.details,
-        evaluator.cached,
-        converged,
-        game._rule_note,
+        name=f"{weighting.__name__} value",
+        players=roster,
+        baseline=run.baseline + float(evaluator.origin or 0),
+        rule=rule_note(game),
+        method=chosen,
+        ranks=run.ranks,
+        details=run.details,
+        cached=evaluator.cached,
+        converged=converged,
     )

@@ -6,11 +6,11 @@ the rest of d: interactions of order three and up.
 
 import numpy as np
 
-from cgt.core.draws import random_masks
-from cgt.core.game import Game, batch_size
-from cgt.core.numbers import Array, Masks
-from cgt.core.products import product_game_values
-from cgt.core.weighting import Shapley, Weighting
+from cgt.base.draws import random_masks
+from cgt.base.game import Game, batch_size
+from cgt.base.numbers import Array, Masks
+from cgt.base.products import product_game_values
+from cgt.base.weighting import Shapley, Weighting
 from cgt.estimators.run import Run
 
 MOST_PAIRS = 1200
@@ -21,7 +21,7 @@ class SmoothGame(Game):
     """The sum over centres c of coefficient * sinh(sum of scale * z * c), for z = +-1."""
 
     def __init__(self, like: Game, slopes: Array, coefficients: Array, linear: Array) -> None:
-        super().__init__(like._roster)
+        super().__init__(like.players)
         self._slopes, self._coefficients, self._linear = slopes, coefficients, linear
 
     @property
@@ -33,7 +33,8 @@ class SmoothGame(Game):
         grown = np.exp(signs @ self._slopes.T)
         return (grown - 1 / grown) @ (self._coefficients / 2) + signs @ self._linear
 
-    def _semivalue(self, weighting: Weighting) -> Array | None:
+    def known_semivalue(self, weighting: Weighting) -> Array | None:
+        """The Shapley value, in floats."""
         if not isinstance(weighting, Shapley) or weighting.exact:
             return None
         # exp(slopes . z) is a product game, and its mirror image has the opposite values.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.numbers import Array, as_numbers
+from cgt.base.numbers import Array, as_numbers
 
 
 @dataclass(frozen=True)

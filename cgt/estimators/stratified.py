@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.numbers import Array, Masks
+from cgt.base.numbers import Array, Masks
 from cgt.estimators.control import ControlVariate
 from cgt.estimators.marginals import Draw, cells_in_batches, draw, split_evenly
 from cgt.estimators.moments import Moments

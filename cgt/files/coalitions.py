@@ -4,9 +4,10 @@ import re
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 
-from cgt.core.game import Kind
-from cgt.core.numbers import plain
-from cgt.games.table import TableGame, table_from_items
+from cgt.base.game import Kind
+from cgt.base.numbers import plain
+from cgt.games.listings import table_from_items
+from cgt.games.table import TableGame
 
 Order: TypeAlias = Literal["bitmask", "size"]
 
@@ -61,7 +62,7 @@ def read_coalitions(texts: list[str]) -> list[tuple[str, ...]]:
 def game_by_coalition(keys: list[Any], worths: list[Any], players: Any, kind: Kind) -> TableGame:
     """The game with these coalitions and worths."""
     roster, table = table_from_items(list(zip(keys, worths, strict=True)), players)
-    return TableGame(table, roster.labels, kind)
+    return TableGame(table, roster, kind)
 
 
 def game_by_order(worths: list[Any], players: Any, kind: Kind, order: Order | None) -> TableGame:

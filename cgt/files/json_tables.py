@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from cgt.core.game import Game, Kind
-from cgt.core.players import Roster
+from cgt.base.game import Game, Kind
+from cgt.base.players import Roster
 from cgt.files.coalitions import (
     COALITION_WORDS,
     WORTH_WORDS,
@@ -16,8 +16,8 @@ from cgt.files.coalitions import (
     typed,
 )
 from cgt.files.layout import is_word
+from cgt.files.loading import from_document, is_saved
 from cgt.files.numerals import read_number
-from cgt.files.saving import from_document, is_saved
 from cgt.games.table import TableGame, to_table
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Set
 from dataclasses import dataclass
 
-from cgt.core.players import listing
+from cgt.base.players import listing
 from cgt.files.numerals import is_number, read_number
 from cgt.files.sheet import Cell, Row
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 from zipfile import BadZipFile
 
-from cgt.core.numbers import as_fraction
-from cgt.core.players import listing
+from cgt.base.numbers import as_fraction
+from cgt.base.players import listing
 
 
 class SheetNumber(Fraction):

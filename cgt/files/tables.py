@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from cgt.core.game import Kind
-from cgt.core.players import listing
+from cgt.base.game import Kind
+from cgt.base.players import listing
 from cgt.files.coalitions import (
     COALITION_WORDS,
     WORTH_WORDS,

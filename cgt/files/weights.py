@@ -6,8 +6,8 @@ from fractions import Fraction
 from itertools import accumulate
 from pathlib import Path
 
-from cgt.core.numbers import plain
-from cgt.core.players import listing
+from cgt.base.numbers import plain
+from cgt.base.players import listing
 from cgt.files.layout import Table, find_table, is_word
 from cgt.files.numerals import is_number, read_column
 from cgt.files.sheet import Row, announce, read_sheet

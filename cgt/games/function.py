@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import compress
 from typing import Any
 
-from cgt.core.game import Game, Kind, batch_size
-from cgt.core.numbers import Masks
-from cgt.core.players import Players
+from cgt.base.game import Game, Kind, batch_size
+from cgt.base.numbers import Masks
+from cgt.base.players import Players
 
 
 class FunctionGame(Game):
@@ -63,6 +63,6 @@ class FunctionGame(Game):
             try:
                 worths.append(self._function(frozenset(compress(players, row))))
             except Exception as error:
-                error.add_note(f"while evaluating {self._roster.name(masks[len(worths)])}")
+                error.add_note(f"while evaluating {self.players.name(masks[len(worths)])}")
                 raise
         return worths

@@ -7,17 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.arguments import require_count
-from cgt.core.combination import LinearCombination
-from cgt.core.game import Game
-from cgt.core.limits import MAX_TABULATED, require_at_most
-from cgt.core.numbers import Array
-from cgt.core.players import Players, Roster
-from cgt.games.coverage import CoverageGame
-from cgt.games.facility import FacilityLocationGame
+from cgt._util.arguments import require_count
+from cgt.base.combination import combine
+from cgt.base.game import Game
+from cgt.base.limits import MAX_TABULATED, TooLargeError, require_at_most
+from cgt.base.numbers import Array
+from cgt.base.players import Players, Roster
+from cgt.games.classical.coverage import CoverageGame
+from cgt.games.classical.unanimity import UnanimityGame
+from cgt.games.operations.facility import FacilityLocationGame
 from cgt.games.table import TableGame
-from cgt.games.unanimity import UnanimityGame
 from cgt.games.voting.weighted import WeightedVotingGame
+
+MAX_COVERED, MAX_BENEFITS, MAX_FLAGS = 50_000_000, 250_000_000, 2_000_000_000
+# Even on few players, a game takes about this many bytes.
+_FLAGS_PER_GAME = 1000
+
+
+def _require_few(count: float, most: int, what: str) -> None:
+    if count > most:
+        raise TooLargeError(f"this random game has {count:,.0f} {what}, and the limit is {most:,}")
 
 
 def random_table(players: Players, *, high: int | None = None, rng: Any = None) -> TableGame:
@@ -40,7 +49,7 @@ def random_table(players: Players, *, high: int | None = None, rng: Any = None) 
     >>> cgt.games.random_table(3, high=9, rng=0).values.shape
     (8,)
     """
-    labels, generator = Roster(players).labels, np.random.default_rng(rng)
+    labels, generator = Roster(players), np.random.default_rng(rng)
     require_at_most(len(labels), MAX_TABULATED, "a random table", hint="")
     size = 1 << len(labels)
     worths: Array
@@ -75,7 +84,7 @@ def random_voting(
     >>> cgt.games.random_voting(50, quota="2/3", rng=0).n
     50
     """
-    labels, high = Roster(players).labels, require_count(high, "high")
+    labels, high = Roster(players), require_count(high, "high")
     weights = np.random.default_rng(rng).integers(1, high, size=len(labels), endpoint=True)
     return WeightedVotingGame(weights, quota, labels)
 
@@ -111,10 +120,11 @@ def random_coverage(
     >>> cgt.games.random_coverage(3, elements=5, density=1, rng=0)({0})
     5
     """
-    labels, generator = Roster(players).labels, np.random.default_rng(rng)
+    labels, generator = Roster(players), np.random.default_rng(rng)
     elements = 2 * len(labels) if elements is None else require_count(elements, "elements")
     if not 0 <= density <= 1:
         raise ValueError(f"density must be from 0 to 1, not {density}")
+    _require_few(max(len(labels) * elements * density, elements), MAX_COVERED, "covered elements")
     sizes = generator.binomial(elements, density, size=len(labels))
     sets = [generator.choice(elements, size, replace=False).tolist() for size in sizes]
     weights = generator.integers(1, require_count(high, "high"), size=elements, endpoint=True)
@@ -142,8 +152,9 @@ def random_facility_location(
     >>> 0 < cgt.games.random_facility_location(4, clients=3, rng=0)({0, 1}) < 3
     True
     """
-    labels = Roster(players).labels
+    labels = Roster(players)
     shape = len(labels), require_count(clients, "clients")
+    _require_few(shape[0] * shape[1], MAX_BENEFITS, "benefits")
     return FacilityLocationGame(np.random.default_rng(rng).random(shape), labels)
 
 
@@ -176,8 +187,10 @@ def random_unanimity_sum(
     """
     roster, generator = Roster(players), np.random.default_rng(rng)
     largest = min(require_count(order, "order"), len(roster))
-    sizes = generator.integers(1, largest, size=require_count(terms, "terms"), endpoint=True)
+    terms = require_count(terms, "terms")
+    _require_few(terms * max(len(roster), _FLAGS_PER_GAME), MAX_FLAGS, "flags of membership")
+    sizes = generator.integers(1, largest, size=terms, endpoint=True)
     chosen = [generator.choice(len(roster), size, replace=False) for size in sizes]
-    games: list[Game] = [UnanimityGame([roster.labels[i] for i in c], roster) for c in chosen]
+    games: list[Game] = [UnanimityGame([roster[i] for i in c], roster) for c in chosen]
     factors = generator.standard_normal(terms)
-    return LinearCombination(games, (np.abs(factors) if convex else factors).tolist(), 0)
+    return combine(zip((np.abs(factors) if convex else factors).tolist(), games, strict=True))

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any
 
-from cgt.core.numbers import Array, as_parameters
+from cgt.base.numbers import Array, as_parameters
 
 Edge = tuple[Hashable, Hashable, dict[str, Any]]
 

@@ -1,22 +1,22 @@
 """Games given by the worth of every coalition."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from itertools import count
-from numbers import Integral
-from typing import Any, Literal, cast
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 
-from cgt.core.arguments import require_choice
-from cgt.core.display import html_table, shortened, show
-from cgt.core.enumeration import places_of, size_order, tabulate
-from cgt.core.game import Game, Kind, require_game
-from cgt.core.limits import MAX_ENUMERATED, require_at_most
-from cgt.core.numbers import Array, Masks, as_numbers, keeps_type, read_only, scalar
-from cgt.core.players import Players, Roster, listing
-from cgt.core.simpler import simpler_tables
-from cgt.running.managed import managed
-from cgt.running.runner import CheckpointLike
+from cgt._util.arguments import require_choice
+from cgt._util.display import html_table, shortened, show
+from cgt.base.enumeration import measure_table
+from cgt.base.game import Game, Kind, kind_argument, require_game
+from cgt.base.lattice import places_of, size_order, subset_sums
+from cgt.base.numbers import Array, Masks, keeps_type, read_only, scalar
+from cgt.base.players import Blocks, Players, Roster
+from cgt.base.rounding import EPSILON, Worths, epsilon_for, epsilon_of, relative_error
+from cgt.base.simpler import simpler_tables
+from cgt.games.listings import is_keyed_by_coalition, table_from_items, table_from_sequence
+from cgt.running.resources import CheckpointLike, managed
 
 
 class TableGame(Game):
@@ -27,14 +27,15 @@ class TableGame(Game):
     values : sequence or dict
         The 2^n worths, or the 2^n - 1 that follow the empty coalition's, which is then 0. Or a
         dict by coalition, whose keys are tuples, frozensets, single labels or strings such as
-        "AB". Worths may be floats, integers, Fractions or sympy expressions. They are copied.
+        "AB" and "mail+ads". Worths may be floats, integers, Fractions or sympy expressions.
     players : int or sequence of hashable, optional
         The labels. The default is 0..n-1, or the labels that the dict uses.
     kind : {"value", "cost"}
         Whether the worths are gains or costs.
-    order : {"bitmask", "size"}
+    order : {"bitmask", "size"}, optional
         The order of a sequence. In "bitmask" order, bit i of the index stands for player i:
         {}, A, B, AB, C, AC, BC, ABC. "size" is the textbook order: {}, A, B, C, AB, AC, BC, ABC.
+        For 2^n worths the default is "bitmask". For 2^n - 1 it must be given, if it matters.
 
     Examples
     --------
@@ -45,63 +46,104 @@ class TableGame(Game):
     6
     """
 
+    _steady = True
+
     def __init__(
         self,
         values: Any,
         players: Players | None = None,
         kind: Kind = "value",
-        order: Literal["bitmask", "size"] = "bitmask",
+        order: Literal["bitmask", "size"] | None = None,
     ) -> None:
-        require_choice(order, "order", ("bitmask", "size"))
+        if order is not None:
+            require_choice(order, "order", ("bitmask", "size"))
         if isinstance(values, str | set) or not isinstance(values, Iterable):
             raise TypeError(f"values must be a sequence or a dict of worths, not {values!r}")
         if (dimensions := getattr(values, "ndim", 1)) != 1:
             raise ValueError(f"values must be flat, but it has {dimensions} dimensions")
-        if _is_keyed_by_coalition(values):
-            roster, table = table_from_items(list(cast(Any, values).items()), players)
+        if is_keyed_by_coalition(values):
+            items = list(cast(Any, values).items())
+            roster, table = table_from_items(items, players)
+            given = values if hasattr(values, "dtype") else [worth for _, worth in items]
         else:
-            roster, table = _from_sequence(values, players, order)
+            given = values if hasattr(values, "__len__") else list(values)
+            roster, table = table_from_sequence(given, players, order)
         super().__init__(roster, kind)
-        self._worths = read_only(table)
-        self._note_precision(values)
+        self._hold(table, epsilon_of(given), None)
+
+    def _hold(self, table: Array, epsilon: float, errors: Array | None) -> Self:
+        relative = relative_error(self.n, epsilon) if epsilon else 0.0
+        self._worths, self._epsilon = Worths(read_only(table), relative, errors), epsilon
+        return self
+
+    @classmethod
+    def from_worths(cls, worths: Worths, players: Players, kind: Kind) -> "TableGame":
+        """The game of a table in bitmask order that keeps its rounding errors. It is not copied."""
+        game = cls.__new__(cls)
+        Game.__init__(game, players, kind)
+        epsilon = epsilon_for(game.n, worths.relative) if worths.relative else 0.0
+        return game._hold(worths.values, epsilon, worths.absolute)  # noqa: SLF001
 
     @property
     def values(self) -> Array:
         """The 2^n worths in bitmask order, read-only."""
-        return read_only(self._worths)
+        return read_only(self._worths.values)
 
     @property
     def _keeps_type(self) -> bool:
-        return keeps_type(self._worths)
+        return keeps_type(self._worths.values)
 
     def _evaluate(self, masks: Masks) -> Array:
+        return self._worths.values[places_of(masks)]
+
+    def _evaluate_with_errors(self, masks: Masks) -> Worths:
         return self._worths[places_of(masks)]
 
-    def _merged(self, roster: Roster, blocks: list[list[int]]) -> Game:
-        places = np.zeros(1, dtype=np.int64)
-        for block in blocks:
-            places = np.r_[places, places + sum(1 << i for i in block)]
-        merged = TableGame(self._worths[places], roster.labels, self.kind)
-        merged._coarsest_epsilon = self._coarsest_epsilon
-        return merged
+    def known_table(self) -> Worths:
+        """The worths as they are stored."""
+        return replace(self._worths, values=self.values)
 
-    def _simpler(self) -> Iterator[Game]:
-        for worths in simpler_tables(self._worths):
+    def known_merger(self, players: Roster, blocks: Blocks) -> Game:
+        """The part of the table in which each block is all in or all out."""
+        places = subset_sums(np.array([sum(1 << i for i in block) for block in blocks]))
+        return TableGame.from_worths(self._worths[places], players, self.kind)
+
+    def known_simpler(self) -> Iterator[Game]:
+        """Tables with rounder worths, or fewer dividends."""
+        for worths in simpler_tables(self.values):
             yield TableGame(worths, self.players, self.kind)
 
-    def _table(self) -> Array:
-        return self.values
+    def _to_fields(self) -> dict[str, Any]:
+        fields = {"players": self.players, "kind": self.kind, "values": self.values}
+        errors, floats = self._worths.absolute, self.values.dtype == np.float64
+        if errors is None and not floats and self._worths.rounded:
+            errors = np.zeros(0)  # It marks exact numbers that were read from floats.
+        precision = {"precision": max(self._epsilon, EPSILON)}
+        return fields | precision | ({} if errors is None else {"errors": errors})
+
+    def _format_for(self, fields: Iterable[str]) -> int:
+        return 2 if "errors" in fields else 1
+
+    @classmethod
+    def _from_fields(cls, **fields: Any) -> Self:
+        precision, errors = float(fields.pop("precision")), fields.pop("errors", None)
+        game = cls(**fields)
+        if errors is not None and (len(errors) not in (0, 1 << game.n) or not np.all(errors >= 0)):
+            raise ValueError("errors must have a number of at least 0 for each worth")
+        rounded = errors is not None or game.values.dtype == np.float64
+        absolute = errors if errors is not None and len(errors) else None
+        return game._hold(game.values, precision if rounded else 0.0, absolute)
 
     def __repr__(self) -> str:
         if self.n > 5:
             return super().__repr__()
-        worths = {self._roster.coalition(p): scalar(self._worths[p]) for p in size_order(self.n)}
-        return f"TableGame({worths}{self._kind_argument})"
+        worths = {self.players.coalition(p): scalar(self.values[p]) for p in size_order(self.n)}
+        return f"TableGame({worths}{kind_argument(self)})"
 
     def _repr_html_(self) -> str:
-        places = size_order(self.n) if self.n <= 12 else range(len(self._worths))
+        places = size_order(self.n) if self.n <= 12 else range(1 << self.n)
         rows = shortened(
-            len(places), lambda k: [self._roster.name(places[k]), show(self._worths[places[k]])]
+            len(places), lambda k: [self.players.name(places[k]), show(self.values[places[k]])]
         )
         worth = "worth" if self.kind == "value" else "cost"
         return html_table(
@@ -133,90 +175,4 @@ def to_table(
     """
     require_game(game)
     with managed(game, n_jobs, checkpoint) as game:
-        table = TableGame(tabulate(game, "a table"), game.players, game.kind)
-    table._coarsest_epsilon = game._precision
-    return table
-
-
-def _is_keyed_by_coalition(values: Any) -> bool:
-    """A dict is, and so is a Series unless its index merely numbers the rows."""
-    if isinstance(values, Mapping):
-        return True
-    return hasattr(values, "items") and values.index.dtype.kind not in "iu"
-
-
-def _from_sequence(values: Any, players: Players | None, order: str) -> tuple[Roster, Array]:
-    values = values if hasattr(values, "__len__") else list(values)
-    length = len(values)
-    if players is None:
-        n = max((length - 1).bit_length(), 1)
-        if length not in (1 << n, (1 << n) - 1):
-            raise ValueError(
-                f"values has {length} worths, but n players need 2^n of them, "
-                "or 2^n - 1 without the empty coalition"
-            )
-        players = n
-    roster = Roster(players)
-    require_at_most(len(roster), MAX_ENUMERATED, "a table", "cgt.FunctionGame has no such limit")
-    skipped = (1 << len(roster)) - length
-    if skipped not in (0, 1):
-        raise ValueError(
-            f"values has {length} worths, but {len(roster)} players need {1 << len(roster)}, "
-            "or one fewer without the empty coalition"
-        )
-    places = (
-        size_order(len(roster))[skipped:] if order == "size" else range(skipped, length + skipped)
-    )
-    table = as_numbers(values, lambda i: f"the worth of {roster.name(places[i])}")
-    if order == "bitmask" and not skipped:
-        return roster, table
-    return roster, _placed(table, slice(1, None) if order == "bitmask" else places, len(roster))
-
-
-def table_from_items(items: list[tuple[Any, Any]], players: Players | None) -> tuple[Roster, Array]:
-    """The players and the table in bitmask order, from (coalition, worth) pairs."""
-    if not items:
-        raise ValueError("values is empty")
-    roster = Roster(_labels_in([key for key, _ in items]) if players is None else players)
-    keys: dict[int, Any] = {}
-    for key, _ in items:
-        alone = key in roster or not isinstance(key, Iterable)
-        place = roster.index([key] if alone else key)
-        if place in keys:
-            raise ValueError(
-                f"coalition {roster.name(place)} is given twice, as {keys[place]!r} and {key!r}"
-            )
-        keys[place] = key
-    absent = (1 << len(roster)) - 1 - len(keys.keys() - {0})
-    if absent:
-        first = next(place for place in count(1) if place not in keys)
-        # A misspelt name adds a player, and with it many missing coalitions.
-        others = f", among others; the players are {listing(roster.labels, 30)}" * (absent > 1)
-        raise ValueError(f"the worth of coalition {roster.name(first)} is missing{others}")
-    places = list(keys)
-    worths = as_numbers([v for _, v in items], lambda i: f"the worth of {roster.name(places[i])}")
-    return roster, _placed(worths, places, len(roster))
-
-
-def _placed(worths: Array, places: Any, n: int) -> Array:
-    table = np.empty(1 << n, dtype=worths.dtype)
-    table[0] = worths[0] - worths[0]  # A zero of the worths' own type.
-    table[places] = worths
-    return table
-
-
-def _labels_in(keys: list[Any]) -> list[Hashable]:
-    """The labels in a dict's keys: integers in order, others as their own keys appear."""
-    words = [key for key in keys if isinstance(key, str)]
-    coalitions = [
-        list(key) if isinstance(key, Iterable) and not isinstance(key, str) else [key]
-        for key in keys
-        if key != ""
-    ]
-    named = {label for key in keys if isinstance(key, tuple | frozenset) for label in key}
-    letters = {word for word in words if len(word) == 1}
-    # "AB" spells two players when one of its letters is a key, and no tuple uses it as a label.
-    spelled = {word for word in words if word not in named and letters & set(word)}
-    coalitions = [list(c[0]) if len(c) == 1 and c[0] in spelled else c for c in coalitions]
-    labels = list(dict.fromkeys(label for c in sorted(coalitions, key=len) for label in c))
-    return sorted(labels) if all(isinstance(label, Integral) for label in labels) else labels
+        return TableGame.from_worths(measure_table(game, "a table"), game.players, game.kind)

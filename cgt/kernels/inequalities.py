@@ -1,6 +1,8 @@
 """Scans of a table for violated inequalities.
 
-Each returns how many are violated by more than `slack`, and where the worst one is.
+Each returns how many are violated, and where the worst one is. A violation must exceed `slack`,
+plus the `errors` of its worths. If that table is empty, the share `relative` of one of them stands
+in, which is less.
 """
 
 from typing import Any
@@ -13,9 +15,15 @@ from cgt.kernels.runtime import Kernel
 
 @Kernel
 def scan_squares(
-    table: NDArray[Any], low: int, high: int, corners: NDArray[np.int64], slack: Any
+    table: NDArray[Any],
+    low: int,
+    high: int,
+    corners: NDArray[np.int64],
+    slack: Any,
+    relative: Any,
+    errors: NDArray[np.float64],
 ) -> tuple[int, int]:
-    """Scan ``v[S + a] - v[S + b] + v[S + c] - v[S + d] <= slack`` for the four `corners`.
+    """Scan ``v[S + a] - v[S + b] + v[S + c] - v[S + d] <= 0`` for the four `corners`.
 
     S runs over the coalitions without the players whose bits are ``low <= high``.
     """
@@ -32,16 +40,21 @@ def scan_squares(
             found = 0
             if stride == 1:
                 for k in range(length):
-                    found += (a[k] - b[k]) + (c[k] - d[k]) > slack
+                    found += (a[k] - b[k]) + (c[k] - d[k]) > slack + relative * abs(a[k])
             else:
                 for k in range(0, length * stride, stride):
-                    found += (a[k] - b[k]) + (c[k] - d[k]) > slack
-            if found:
-                count += found
-                for k in range(0, length * stride, stride):
-                    excess = (a[k] - b[k]) + (c[k] - d[k])
-                    if excess > worst:
-                        worst, place = excess, start + k
+                    found += (a[k] - b[k]) + (c[k] - d[k]) > slack + relative * abs(a[k])
+            for k in range(0, length * stride if found else 0, stride):
+                excess = (a[k] - b[k]) + (c[k] - d[k])
+                broken = excess > slack + relative * abs(a[k])
+                if broken and len(errors):
+                    allowed = 0.0
+                    for corner in corners[: 2 if corners[2] == corners[3] else 4]:
+                        allowed += errors[start + k + corner]
+                    broken = excess > allowed
+                count += broken
+                if broken and excess > worst:
+                    worst, place = excess, start + k
     return count, place
 
 
@@ -52,8 +65,10 @@ def scan_disjoint_pairs(
     lows: NDArray[np.uint16],
     sign: int,
     slack: Any,
+    relative: Any,
+    errors: NDArray[np.float64],
 ) -> tuple[int, int, int]:
-    """Scan ``sign * (v[S] + v[T] - v[S + T] - v[0]) <= slack``, and stop after a violated block.
+    """Scan ``sign * (v[S] + v[T] - v[S + T] - v[0]) <= 0``, and stop after a violated block.
 
     S and T are the sums of a column of `highs` and a column of `lows`. A block of low parts
     stays in the cache.
@@ -66,11 +81,24 @@ def scan_disjoint_pairs(
         found = 0
         if sign > 0:
             for k in range(len(both)):
-                found += (first[ours[k]] - union[both[k]]) + (second[theirs[k]] - empty) > slack
+                whole = union[both[k]]
+                gap = (first[ours[k]] - whole) + (second[theirs[k]] - empty)
+                found += gap > slack + relative * abs(whole)
         else:
             for k in range(len(both)):
-                found += (first[ours[k]] - union[both[k]]) + (second[theirs[k]] - empty) < -slack
-        if found:
-            k = int(np.argmax(sign * ((first[ours] - union[both]) + (second[theirs] - empty))))
-            return found, highs[0, h] + ours[k], highs[1, h] + theirs[k]
+                whole = union[both[k]]
+                gap = (whole - first[ours[k]]) + (empty - second[theirs[k]])
+                found += gap > slack + relative * abs(whole)
+        count, worst, worst_s, worst_t = 0, slack, 0, 0
+        for k in range(len(both) if found else 0):
+            s, t = highs[0, h] + ours[k], highs[1, h] + theirs[k]
+            gap = sign * ((table[s] - table[s + t]) + (table[t] - empty))
+            broken = gap > slack + relative * abs(table[s + t])
+            if broken and len(errors):
+                broken = gap > errors[s] + errors[t] + errors[s + t] + errors[0]
+            count += broken
+            if broken and gap > worst:
+                worst, worst_s, worst_t = gap, s, t
+        if count:
+            return count, worst_s, worst_t
     return 0, 0, 0

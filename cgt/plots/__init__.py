@@ -1,10 +1,17 @@
 """Pictures of games and results. Each takes matplotlib axes as `ax`, or makes a figure."""
 
+from functools import singledispatch
+from typing import Any
+
+from cgt.models.explanation import Explanation
 from cgt.plots.bars import plot_allocation, plot_waterfall
 from cgt.plots.errors import plot_errors
 from cgt.plots.ranks import plot_covariance, plot_rank_moments
 from cgt.plots.simplex import plot_core
 from cgt.plots.voting import plot_power_curve, plot_weights
+from cgt.results.allocation import Allocation
+from cgt.studies.comparison import Comparison
+from cgt.studies.curves import PowerCurve
 
 __all__ = [
     "plot_allocation",
@@ -16,3 +23,15 @@ __all__ = [
     "plot_waterfall",
     "plot_weights",
 ]
+
+
+@singledispatch
+def draw(result: Any, ax: Any = None, **options: Any) -> Any:
+    """What a result's `plot` method draws."""
+    raise TypeError(f"there is no picture of a {type(result).__name__}")
+
+
+draw.register(Allocation, plot_allocation)
+draw.register(Explanation, plot_waterfall)
+draw.register(PowerCurve, plot_power_curve)
+draw.register(Comparison, plot_errors)

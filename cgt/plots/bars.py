@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.allocation import Allocation
-from cgt.core.arguments import require_count
-from cgt.core.display import show
+from cgt._util.arguments import require_count
+from cgt._util.display import show
 from cgt.estimators.estimate import Estimate
-from cgt.explanations.result import Explanation
+from cgt.models.explanation import Explanation
 from cgt.plots.canvas import (
     BLUE,
     MOST_NAMED_ROWS,
@@ -22,6 +21,7 @@ from cgt.plots.canvas import (
     require_type,
     short,
 )
+from cgt.results.allocation import Allocation
 
 
 def plot_allocation(

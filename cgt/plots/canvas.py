@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.display import printable
-from cgt.core.extras import optional
-from cgt.core.numbers import Array
-from cgt.core.players import Roster
+from cgt._util.display import printable
+from cgt._util.extras import optional
+from cgt.base.numbers import Array
+from cgt.base.players import Roster
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

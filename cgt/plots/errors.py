@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from cgt.experiments import Comparison
 from cgt.plots.canvas import COLOURS, axes_for, legend, require_type, short
+from cgt.studies.comparison import Comparison
 
 
 def plot_errors(comparison: Comparison, ax: Any = None) -> Any:

@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from cgt.core.arguments import require_choice
-from cgt.core.game import Game
-from cgt.core.numbers import Array
+from cgt._util.arguments import require_choice
+from cgt.base.game import Game
+from cgt.base.numbers import Array
+from cgt.base.players import Roster
 from cgt.estimators.estimate import Estimate
 from cgt.plots.canvas import (
     axes_for,
@@ -69,7 +70,7 @@ def plot_rank_moments(
         )
     else:
         moments = _moments(source)
-        labels, rows = moments.players, floats(getattr(moments, statistic))
+        labels, rows = Roster(moments.players), floats(getattr(moments, statistic))
     ax = axes_for(ax, 8)
     draw_lines(
         ax,

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.enumeration import masks_at
-from cgt.core.game import Game, require_game
-from cgt.core.numbers import Array
+from cgt.base.game import Game, require_game
+from cgt.base.lattice import masks_at
+from cgt.base.numbers import Array
 from cgt.games.table import to_table
 from cgt.plots.canvas import BLUE, COLOURS, PLAIN, RED, axes_for, floats, legend, short
-from cgt.solutions.semivalues import shapley
 from cgt.solutions.stability.nucleolus import nucleolus
-from cgt.solutions.stability.surplus import Surplus
+from cgt.solutions.stability.surplus import surplus_of
 from cgt.solutions.stability.vertices import core_vertices
+from cgt.solutions.values.semivalues import shapley
 
 
 def _corners(n: int, turn: float) -> Array:
@@ -105,9 +105,9 @@ def plot_core(game: Game, ax: Any = None, *, turn: float = 0) -> Any:
     if game.n not in (3, 4):
         raise ValueError(f"a core can be drawn for 3 or 4 players, not {game.n}")
     game = to_table(game)
-    surplus, corners = Surplus(game, False, "drawing the core"), _corners(game.n, turn)
+    surplus, corners = surplus_of(game, False, "drawing the core"), _corners(game.n, turn)
     total, alone = float(surplus.gains[-1]), floats(surplus.alone)
-    if total <= surplus.rounding:
+    if total <= surplus.rounding_in(dict.fromkeys(surplus.singles.tolist(), 1)):
         raise ValueError(
             "all players together do no better than alone, so there is no room to draw"
         )

@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.allocation import Allocation
-from cgt.core.numbers import Array, to_result
-from cgt.curves import PowerCurve
+from cgt.base.numbers import Array, to_result
 from cgt.games.voting.weighted import WeightedVotingGame
 from cgt.plots.canvas import (
     BLUE,
@@ -22,7 +20,9 @@ from cgt.plots.canvas import (
     legend,
     require_type,
 )
-from cgt.solutions.power import shapley_shubik
+from cgt.results.allocation import Allocation
+from cgt.solutions.power.swings import shapley_shubik
+from cgt.studies.curves import PowerCurve
 
 
 def _name_points(ax: Any, points: Array, top: float, players: Sequence[Hashable]) -> None:

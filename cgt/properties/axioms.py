@@ -8,16 +8,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from cgt.core.arguments import require_choice, require_count
-from cgt.core.check import Check, Report
-from cgt.core.display import show
-from cgt.core.enumeration import masks_at, sizes_of
-from cgt.core.game import Kind
-from cgt.core.lattice import sweep, without_and_with
-from cgt.core.numbers import Array, as_numbers
-from cgt.core.players import by_player
-from cgt.core.simpler import shrink, simpler_tables
+from cgt._util.arguments import require_choice, require_count
+from cgt._util.display import show
+from cgt.base.game import Kind
+from cgt.base.lattice import masks_at, sizes_of, sweep, without_and_with
+from cgt.base.numbers import Array, as_numbers
+from cgt.base.players import by_player
+from cgt.base.saving import Savable
+from cgt.base.simpler import shrink, simpler_tables
 from cgt.games.table import TableGame
+from cgt.results.check import Check, Report
 
 Tables: TypeAlias = list[Array]
 _LABELS = string.ascii_uppercase
@@ -25,7 +25,7 @@ MAX_AXIOM_PLAYERS = 10
 
 
 @dataclass(frozen=True, repr=False)
-class AxiomWitness:
+class AxiomWitness(Savable):
     """Games on which a rule breaks an axiom, the players concerned, and how."""
 
     games: tuple[TableGame, ...]

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from cgt.core.numbers import Array, Masks
+from cgt.base.numbers import Array, Masks
 from cgt.kernels.inequalities import scan_disjoint_pairs, scan_squares
 
 Pairs: TypeAlias = tuple[Array, Array]
@@ -28,11 +28,12 @@ _CACHED_PLAYERS = 7
 class Stage:
     """Some instances of a claim, and perhaps a compiled scan of the same ones.
 
-    The scan takes a table and the slack, and returns a count of violations and the worst pair.
+    The scan takes a table and what it may overlook, as the kernels do. It returns a count of
+    violations and the worst pair.
     """
 
     instances: Callable[[], Iterator[Pairs]]
-    scan: Callable[[Array, Any], tuple[int, int, int]] | None = None
+    scan: Callable[[Array, Any, Any, Array], tuple[int, int, int]] | None = None
 
 
 class Claim:
@@ -70,8 +71,8 @@ def _around(n: int, bits: list[int], first: int, second: int) -> Iterator[Pairs]
 
 
 def _square(n: int, bits: list[int], first: int, second: int, corners: list[int]) -> Stage:
-    def scan(table: Array, slack: Any) -> tuple[int, int, int]:
-        count, place = scan_squares(table, bits[0], bits[-1], np.array(corners), slack)
+    def scan(table: Array, *allowed: Any) -> tuple[int, int, int]:
+        count, place = scan_squares(table, bits[0], bits[-1], np.array(corners), *allowed)
         return count, place + first, place + second
 
     return Stage(partial(_around, n, bits, first, second), scan)
@@ -170,7 +171,7 @@ class Merging(Curved):
         def stage(part: Array) -> Stage:
             return Stage(
                 lambda: ((lows[0] + s, lows[1] + t) for s, t in part.T),
-                lambda table, slack: scan_disjoint_pairs(table, part, narrow, sign, slack),
+                lambda table, *allowed: scan_disjoint_pairs(table, part, narrow, sign, *allowed),
             )
 
         return [stage(highs[:, k : k + 2**13].copy()) for k in range(0, highs.shape[1], 2**13)]

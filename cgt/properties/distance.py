@@ -4,18 +4,17 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from cgt.core.check import Witness
-from cgt.core.display import preformatted, show
-from cgt.core.game import Game
-from cgt.core.numbers import Number
+from cgt._util.display import preformatted, show
+from cgt.base.game import Game
+from cgt.base.numbers import Number
+from cgt.base.saving import Savable
 from cgt.properties.claims import CLAIMS, neighbours
 from cgt.properties.verifier import Method, Verifier
+from cgt.results.check import Witness
 
 
 @dataclass(frozen=True, repr=False)
-class SubmodularityGap:
+class SubmodularityGap(Savable):
     """How badly and how often v(S+i+j) + v(S) <= v(S+i) + v(S+j) fails.
 
     Attributes
@@ -48,7 +47,9 @@ class SubmodularityGap:
         share = f"{100 * self.share:.3g}%" + (f" ± {100 * self.stderr:.2g}%" if self.stderr else "")
         tested = f"{self.tested:,} sampled" if self.stderr else "all"
         worst = f", by {'at least' if self.stderr else 'up to'} {show(self.worst)}"
-        return f"submodularity gap: {share} of {tested} inequalities fail{worst * (self.share > 0)}"
+        return (
+            f"submodularity gap: {share} of {tested} inequalities fail{worst if self.share else ''}"
+        )
 
     def _repr_html_(self) -> str:
         return preformatted(repr(self))
@@ -65,16 +66,14 @@ def measure_gap(verifier: Verifier) -> SubmodularityGap:
             raise TypeError("the gap is a number: substitute values for the game's symbols")
         found = [
             (count, verifier.witness_at(claim, s, t))
-            for count, s, t in verifier.scan(claim, claim.stages(n))
+            for count, s, t in verifier.scan(claim, claim.stages(n), counts=True)
         ]
     else:
         generator, found, total = verifier.generator, [], 0
         bases = (generator.random((size, n)) < 0.5 for size in verifier.batch_sizes(4))
-        for amounts, slack, witness in verifier.sample(
-            claim, (neighbours(generator, b) for b in bases)
-        ):
-            found.append((int(np.count_nonzero(amounts > slack)), witness))
-            total += len(amounts)
+        for batch in verifier.sample(claim, (neighbours(generator, b) for b in bases)):
+            found.append((batch.violated, batch.witness))
+            total += batch.instances
     violated = sum(count for count, _ in found)
     worst = max((w for count, w in found if count), key=lambda w: w.gap, default=None)
     # Two added successes and failures keep the error above 0 when the sample shows no variation.

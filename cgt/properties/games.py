@@ -6,14 +6,14 @@ Worths count from the empty coalition's, so adding a constant to a game changes 
 
 from typing import Any
 
-from cgt.core.check import Check, Report
-from cgt.core.game import Game
-from cgt.core.numbers import holds_symbols
+from cgt.base.game import Game
+from cgt.base.numbers import holds_symbols
 from cgt.properties import special
 from cgt.properties.claims import CLAIMS
 from cgt.properties.distance import measure_gap
 from cgt.properties.roles import Roles
 from cgt.properties.verifier import Method, Verifier
+from cgt.results.check import Check, Report
 
 
 def check_monotone(
@@ -38,8 +38,7 @@ def check_monotone(
         The seed of the search.
     tolerance : float, optional
         The largest violation to overlook. The default is 0 for integers and Fractions. For
-        floats it is their rounding error: (n + 4) * epsilon * the largest absolute worth, with
-        2 + sqrt(n) in place of n + 4 for single precision.
+        floats it is the rounding error of the worths in each comparison.
 
     Returns
     -------
@@ -305,7 +304,8 @@ def check_all(
 
     A game that can be enumerated is evaluated once. The report has a `Check` under "monotone",
     "convex", "submodular", "superadditive", "subadditive", "additive", "constant_sum", "simple"
-    and "essential". "submodularity_gap" is there unless the game is symbolic. "null_players",
+    and "essential". "submodularity_gap" is there unless the game is symbolic or
+    its monotone cover is past the budget. "null_players",
     "veto_players", "dictators" and "symmetric_players" are tuples, or None where undecided.
 
     Parameters
@@ -333,7 +333,9 @@ def check_all(
         special.simple(verifier),
         special.essential(verifier),
     )
-    if not (verifier.worths.symbolic if verifier.enumerates() else holds_symbols(verifier.ends)):
+    if verifier.over_budget("") is None and not (
+        verifier.worths.symbolic if verifier.enumerates() else holds_symbols(verifier.ends)
+    ):
         findings["submodularity_gap"] = measure_gap(verifier)
     roles = Roles(verifier)
     findings["null_players"] = roles.those(lambda i: roles.null(i, explain=False))

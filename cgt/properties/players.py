@@ -3,10 +3,10 @@
 from collections.abc import Hashable
 from typing import Any
 
-from cgt.core.check import Check
-from cgt.core.game import Game
+from cgt.base.game import Game
 from cgt.properties.roles import Roles
 from cgt.properties.verifier import Method, Verifier
+from cgt.results.check import Check
 
 
 def check_null_player(
@@ -37,7 +37,7 @@ def check_null_player(
     >>> cgt.check_null_player(cgt.games.voting_body("eec-1958"), "Luxembourg").holds
     True
     """
-    return Roles(Verifier(game, method, budget, rng, tolerance)).null(game._roster.position(player))
+    return Roles(Verifier(game, method, budget, rng, tolerance)).null(game.players.position(player))
 
 
 def check_veto_player(
@@ -69,7 +69,7 @@ def check_veto_player(
     'France' has a veto: yes (by monotonicity)
     """
     return Roles(Verifier(game, method, budget, rng, tolerance)).decides(
-        game._roster.position(player), dictates=False
+        game.players.position(player), dictates=False
     )
 
 
@@ -103,7 +103,7 @@ def check_dictator(
       v({'A'}) = v({'A', 'B'}) fails: 0 != 1
     """
     return Roles(Verifier(game, method, budget, rng, tolerance)).decides(
-        game._roster.position(player), dictates=True
+        game.players.position(player), dictates=True
     )
 
 
@@ -137,5 +137,5 @@ def check_symmetric(
     True
     """
     return Roles(Verifier(game, method, budget, rng, tolerance)).symmetric(
-        game._roster.position(first), game._roster.position(second)
+        game.players.position(first), game.players.position(second)
     )

@@ -6,12 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from cgt.core.check import Check
-from cgt.core.limits import TooLargeError
-from cgt.core.numbers import Array, holds_symbols, is_symbolic
-from cgt.core.weighting import Banzhaf
+from cgt.base.game import exact_twin, measure
+from cgt.base.limits import TooLargeError
+from cgt.base.numbers import Array, holds_symbols, is_symbolic
+from cgt.base.weighting import Banzhaf
 from cgt.properties.claims import Decides, Swap
 from cgt.properties.verifier import Verifier
+from cgt.results.check import Check
+from cgt.structure.semivalues import semivalue_of
 
 
 class Roles:
@@ -25,8 +27,14 @@ class Roles:
         """Exact Banzhaf values, where they decide roles and a closed form gives them."""
         if not (self._verifier.guarantees("monotone") or self._verifier.guarantees("additive")):
             return None
+        twin = exact_twin(self._game)
+        if (
+            self._verifier.guarantees("additive")
+            and measure(twin, np.eye(1, twin.n, dtype=bool)).rounded
+        ):
+            return None  # Its values would be differences of floats.
         try:
-            values = self._game._exact()._semivalue(Banzhaf(self._game.n, exact=True))
+            values = semivalue_of(twin, Banzhaf(self._game.n, exact=True))
         except TooLargeError:
             return None
         return None if values is None or any(map(is_symbolic, values)) else values
@@ -62,13 +70,16 @@ class Roles:
         verifier, n = self._verifier, self._game.n
         role = "is a dictator" if dictates else "has a veto"
         claim = Decides(f"{self._game.players[i]!r} {role}", i, dictates)
+        if (undecided := verifier.over_budget(claim.name)) is not None:
+            return undecided
         if not verifier.guarantees("monotone") or holds_symbols(verifier.ends):
             check = verifier.check(claim)
         else:
-            ((amounts, slack, witness),) = verifier.sample(claim, [claim.extremes(n)])
-            holds = bool(amounts.max() <= slack)
-            check = Check(claim.name, holds, "by monotonicity", None if holds else witness, slack)
-        if dictates and check.holds is not False and verifier.ends[0] == verifier.ends[1]:
+            ((_, violated, slack, found),) = verifier.sample(claim, [claim.extremes(n)])
+            check = Check(
+                claim.name, not violated, "by monotonicity", found if violated else None, slack
+            )
+        if dictates and check.holds is not False and self._gains_nothing():
             ends = [np.full(n, False)], [np.full(n, True)]
             witness = verifier.witness("!=", [], list(ends), verifier.ends)
             return replace(
@@ -81,6 +92,11 @@ class Roles:
             return verifier.solve(claim.name, [(part, lambda: None) for part in needed])
         return check
 
+    def _gains_nothing(self) -> bool:
+        ends = self._verifier.measured_ends
+        gain = ends.values[1] - ends.values[0]
+        return bool(gain == 0 if is_symbolic(gain) else abs(gain) <= ends.errors().sum())
+
     def those(self, check: Callable[[int], Check]) -> tuple[Hashable, ...] | None:
         """The players who pass a check, or None as soon as it is undecided for one."""
         found, limit = [], self._verifier.spent + self._verifier.budget + 8 * self._game.n
@@ -88,7 +104,7 @@ class Roles:
             holds = check(i).holds
             if holds is None or self._verifier.spent > limit:
                 return None
-            found += [player] * holds
+            found += [player] if holds else []
         return tuple(found)
 
     def classes(self) -> tuple[tuple[Hashable, ...], ...] | None:

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.check import Check, Witness
-from cgt.core.game import batch_size
-from cgt.core.numbers import Array, as_numbers, holds_symbols, summable
+from cgt.base.enumeration import along
+from cgt.base.game import measure
+from cgt.base.numbers import Array, holds_symbols, summable
+from cgt.base.rounding import join_worths
 from cgt.properties.claims import CLAIMS
 from cgt.properties.verifier import Verifier
+from cgt.results.check import Check, Witness
 
 _BINARY = "= 0 or 1"
 
@@ -20,6 +22,8 @@ def simple(verifier: Verifier) -> Check:
     """Worths are 0 or 1, nobody loses to start with, everyone wins, and more never hurts."""
     if verifier.guarantees("simple"):
         return Check("simple", True, "by construction")
+    if (undecided := verifier.over_budget("simple")) is not None:
+        return undecided
     n, monotone = verifier.game.n, CLAIMS["monotone"]
 
     def witness(relation: str, coalition: Any, worth: Any) -> Witness:
@@ -49,7 +53,7 @@ def simple(verifier: Verifier) -> Check:
     tried = 0
     for size in verifier.batch_sizes(2):
         masks = np.vstack(monotone.draw(verifier.generator, size, n))
-        worths, tried = verifier.evaluate(masks), tried + size
+        worths, tried = verifier.evaluate(masks).values, tried + size
         for k in _first_not_binary(worths):
             return Check("simple", False, "by search", witness(_BINARY, masks[k], worths[k]))
         for k in np.flatnonzero(worths[:size] > worths[size:])[:1]:
@@ -66,14 +70,15 @@ def _first_not_binary(worths: Array) -> list[int]:
 
 def essential(verifier: Verifier) -> Check:
     """Everyone together does strictly better than everyone alone."""
-    game, (empty, grand) = verifier.game, verifier.ends.tolist()
-    n, step = game.n, batch_size(game.n)
-    if "worths" in vars(verifier):  # Another check has tabulated the game.
-        alone = [verifier.worths.given[1 << np.arange(n)]]
+    if (undecided := verifier.over_budget("essential")) is not None:
+        return undecided
+    game, n = verifier.game, verifier.game.n
+    if verifier.has_table:
+        found = verifier.worths.measured[np.r_[0, -1, 1 << np.arange(n)]]
     else:
-        firsts = (np.arange(start, min(start + step, n)) for start in range(0, n, step))
-        alone = [game.evaluate(players[:, None] == np.arange(n)) for players in firsts]
-    worths = summable(as_numbers([empty, grand, *np.concatenate(alone).tolist()], str), 2 * n + 2)
+        alone = along(game, lambda k: (np.arange(n) == k - 1) | (k == 0))
+        found = join_worths([measure(game, np.zeros((1, n), dtype=bool)), alone])
+    worths, (empty, grand) = summable(found.values, 2 * n + 2), found.values[:2].tolist()
     surplus = (worths[1] - worths[0]) - (worths[2:] - worths[0]).sum()
     relation = ">" if game.kind == "value" else "<"
 
@@ -81,15 +86,17 @@ def essential(verifier: Verifier) -> Check:
         everyone = frozenset(game.players)
         baselines: Any = ((frozenset(), empty),) * (n - 1 if empty != 0 else 0)
         singles = zip((frozenset([p]) for p in game.players), worths[2:].tolist(), strict=True)
-        return Witness(
-            (everyone,), ((everyone, grand), *baselines), relation, tuple(singles), game.players
-        )
+        left = ((everyone, grand), *baselines)
+        return Witness(game.players, (everyone,), left, relation, tuple(singles))
 
     if holds_symbols(worths):
         from cgt.properties.symbolic import relation_to_zero
 
         return verifier.solve("essential", [(relation_to_zero(surplus, relation), witness)])
-    slack = verifier.slack_for(worths)
+    slack = verifier.tolerance
+    if slack is None:
+        errors = found.errors()
+        slack = float(errors[1:].sum() + (n - 1) * errors[0])
     if (surplus if game.kind == "value" else -surplus) > slack:
         return Check("essential", True, "by evaluation")
     return Check("essential", False, "by evaluation", witness(), slack)

@@ -1,13 +1,18 @@
 """The condition on a game's symbols under which some relations all hold."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 import sympy
 
-from cgt.core.check import Check
+from cgt.results.check import Check
 
 _RELATIONS = {">=": sympy.Ge, "<=": sympy.Le, "=": sympy.Eq, ">": sympy.Gt, "<": sympy.Lt}
+_PERIODIC = (sympy.functions.elementary.trigonometric.TrigonometricFunction, sympy.Mod, sympy.frac)
+# A range with more integers than this is not searched for one that meets a symbol's assumptions.
+_MOST_INTEGERS = 1000
 
 
 def relation_to_zero(expression: Any, relation: str) -> Any:
@@ -16,6 +21,18 @@ def relation_to_zero(expression: Any, relation: str) -> Any:
     factor, rest = rest.as_content_primitive()
     stated = _RELATIONS[relation](rest, -constant / factor)
     return stated.canonical if stated.is_Relational else stated
+
+
+def without_residue(total: Any, terms: list[Any], relative: float) -> Any:
+    """A signed sum of terms, less any part of it that is only the rounding of their floats."""
+    if not relative:
+        return total
+    sizes: dict[Any, float] = defaultdict(float)
+    for term in terms:
+        for part, factor in sympy.expand(term).as_coefficients_dict().items():
+            sizes[part] += abs(float(factor))
+    parts = sympy.expand(total).as_coefficients_dict().items()
+    return sympy.Add(*(f * part for part, f in parts if abs(float(f)) > relative * sizes[part]))
 
 
 def domain_of(symbol: Any) -> Any:
@@ -30,6 +47,8 @@ def solutions_of(relation: Any, symbol: Any) -> Any:
     if isinstance(relation, sympy.Or | sympy.And):
         join = sympy.Union if isinstance(relation, sympy.Or) else sympy.Intersection
         return join(*(solutions_of(part, symbol) for part in relation.args))
+    if relation.has(*_PERIODIC):
+        raise NotImplementedError("sympy solves a periodic inequality over one period only")
     real = sympy.Dummy(real=True)
     return sympy.solveset(relation.subs(symbol, real), real, sympy.Reals)
 
@@ -57,42 +76,74 @@ def _tightest(relations: set[Any]) -> list[Any]:
     return list(best.values())
 
 
-def _contradict(relations: list[Any]) -> bool:
-    """Whether the linear relations among these have no solution."""
-    from scipy.optimize import linprog
-
-    symbols, rows = sorted(sympy.And(*relations).free_symbols, key=str), []
+def _linear_rows(relations: list[Any], symbols: list[Any]) -> list[list[Any]]:
+    """Each linear relation, and each symbol's sign, as ``row @ [*symbols, 1] <= 0``."""
+    forms = [-s for s in symbols if s.is_nonnegative] + [s for s in symbols if s.is_nonpositive]
     for relation in relations:
         signs = {sympy.Le: [1], sympy.Ge: [-1], sympy.Eq: [1, -1]}.get(type(relation), [])
-        form = (relation.lhs - relation.rhs).as_poly(*symbols) if signs else None
-        if form is not None and form.is_linear:
-            row = [float(form.coeff_monomial(term)) for term in (*symbols, 1)]
-            rows += [[sign * x for x in row] for sign in signs]
+        forms += [sign * (relation.lhs - relation.rhs) for sign in signs]
+    polynomials = (form.as_poly(*symbols) for form in forms)
+    linear = (form for form in polynomials if form is not None and form.is_linear)
+    return [[form.coeff_monomial(term) for term in (*symbols, 1)] for form in linear]
+
+
+def _contradict(relations: list[Any]) -> bool:
+    """Whether some multiples of the linear relations add up to a falsehood (Farkas).
+
+    The solver only suggests which relations. The multiples are found and checked exactly.
+    """
+    from scipy.optimize import linprog
+
+    symbols = sorted(sympy.And(*relations).free_symbols, key=str)
+    rows = [row for row in (_linear_rows(relations, symbols) if symbols else []) if any(row)]
     if not rows:
         return False
-    bounds = [(float(domain.start), float(domain.end)) for domain in map(domain_of, symbols)]
-    left, right = [row[:-1] for row in rows], [-row[-1] for row in rows]
-    return bool(linprog([0] * len(symbols), left, right, bounds=bounds).status == 2)
+    scaled = np.array([[float(x / max(map(abs, row))) for x in row] for row in rows])
+    scaled /= np.maximum(np.abs(scaled).max(axis=0), 1e-300)
+    equations, goal = np.vstack([scaled[:, :-1].T, np.ones(len(rows))]), [0] * len(symbols) + [1]
+    found = linprog(-scaled[:, -1], A_eq=equations, b_eq=goal, method="highs-ds")
+    if not found.success:
+        return False
+    chosen = sympy.Matrix([row for row, weight in zip(rows, found.x, strict=True) if weight > 0])
+    candidates = (sign * vector for vector in chosen[:, :-1].T.nullspace() for sign in (1, -1))
+    return any(
+        all(x.is_nonnegative for x in multiples) and multiples.dot(chosen[:, -1]).is_positive
+        for multiples in candidates
+    )
+
+
+def _may_take(symbol: Any, values: Any) -> bool:
+    """Whether some value in a set of reals may meet a symbol's assumptions, such as being whole."""
+    if isinstance(values, sympy.Union):
+        return any(_may_take(symbol, part) for part in values.args)
+    if isinstance(values, sympy.Interval) and symbol.is_integer and values.measure < _MOST_INTEGERS:
+        wholes = range(int(sympy.ceiling(values.start)), int(sympy.floor(values.end)) + 1)
+        values = sympy.FiniteSet(*(k for k in wholes if k in values))
+    if isinstance(values, sympy.FiniteSet):
+        return any(sympy.check_assumptions(value, symbol) is not False for value in values)
+    return values is not sympy.EmptySet
 
 
 def condition_for(relations: Iterable[Any]) -> Any:
-    """The conjunction, solved if it has one symbol. Symbols are real and keep their signs."""
+    """The conjunction, solved if it has one symbol. Symbols are real and keep their assumptions."""
     needed = _tightest(set(relations) - {sympy.true})
     stated = sympy.And(*needed)
     if len(stated.free_symbols) != 1:
         return sympy.false if _contradict(needed) else stated
     (symbol,) = stated.free_symbols
-    try:
-        values = sympy.Intersection(domain_of(symbol), *(solutions_of(r, symbol) for r in needed))
-    except NotImplementedError:
-        return stated
+    values, solved = domain_of(symbol), True
+    for relation in needed:
+        try:
+            values = sympy.Intersection(values, solutions_of(relation, symbol))
+        except NotImplementedError:
+            solved = False
+    if not _may_take(symbol, values):
+        return sympy.false
     parts = values.args if isinstance(values, sympy.Union) else [values]
-    if values is sympy.EmptySet or values == domain_of(symbol):
-        return sympy.false if values is sympy.EmptySet else sympy.true
-    # sympy solves a periodic inequality over one period only.
-    solved = all(isinstance(part, sympy.Interval | sympy.FiniteSet) for part in parts)
-    periodic = stated.has(sympy.functions.elementary.trigonometric.TrigonometricFunction)
-    return _as_condition(values, symbol) if solved and not periodic else stated
+    if not solved or not all(isinstance(p, sympy.Interval | sympy.FiniteSet) for p in parts):
+        return stated
+    always = not _may_take(symbol, domain_of(symbol) - values)
+    return sympy.true if always else _as_condition(values, symbol)
 
 
 def verdict(name: str, relations: Iterable[tuple[Any, Callable[[], Any]]]) -> Check:

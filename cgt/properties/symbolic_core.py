@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import sympy
 
-from cgt.core.check import Check
-from cgt.core.enumeration import masks_at, subset_sums
-from cgt.core.game import Game
-from cgt.core.limits import require_at_most
-from cgt.core.numbers import Array, objects, to_exact
+from cgt.base.game import Game
+from cgt.base.lattice import masks_at, subset_sums
+from cgt.base.limits import require_at_most
+from cgt.base.numbers import Array, objects, to_exact
+from cgt.base.rounding import Worths, relative_error
 from cgt.games.table import TableGame
 from cgt.properties.symbolic import (
     condition_for,
@@ -19,10 +19,12 @@ from cgt.properties.symbolic import (
     relation_to_zero,
     solutions_of,
     verdict,
+    without_residue,
 )
-from cgt.properties.worths import MAX_SYMBOLIC
+from cgt.properties.worths import require_few_for_symbols
+from cgt.results.check import Check
 from cgt.solutions.stability.programme import Programme
-from cgt.solutions.stability.surplus import Surplus, gains_of
+from cgt.solutions.stability.surplus import gains_of, surplus_of
 
 MAX_WITH_MANY_SYMBOLS, MAX_WITH_ONE_SYMBOL = 5, 10
 
@@ -31,17 +33,23 @@ def _at_most_zero(expressions: Iterable[Any]) -> list[Any]:
     return [relation_to_zero(expression, "<=") for expression in dict.fromkeys(expressions)]
 
 
-def core_condition(game: Game, worths: Array, shares: Array) -> Check:
+def core_condition(game: Game, table: Worths, shares: Array) -> Check:
     """When a payoff is in the core."""
-    require_at_most(game.n, MAX_SYMBOLIC, "a symbolic check", hint="")
-    worths, sign = to_exact(worths).astype(object), 1 if game.kind == "value" else -1
-    shortfalls = sign * (worths - worths[0] - subset_sums(to_exact(shares).astype(object)))
+    require_few_for_symbols(game.n)
+    worths, sign = to_exact(table.values).astype(object), 1 if game.kind == "value" else -1
+    paid = subset_sums(to_exact(shares).astype(object))
+    relative = max(table.relative, relative_error(game.n) if shares.dtype == np.float64 else 0)
+    shortfalls = [
+        without_residue(sign * (worth - worths[0] - pay), [worth, worths[0], pay], relative)
+        for worth, pay in zip(worths, paid, strict=True)
+    ]
     relations = [relation_to_zero(shortfalls[-1], "="), *_at_most_zero(shortfalls[:-1])]
     return verdict("in the core", ((relation, lambda: None) for relation in relations))
 
 
-def _minimal_collections(gains: Array, n: int) -> Iterator[Any]:
+def _minimal_collections(table: TableGame, relative: float) -> Iterator[Any]:
     """What each minimal balanced collection gains beyond all together (Bondareva and Shapley)."""
+    n, worths, sign = table.n, table.values, 1 if table.kind == "value" else -1
     bases = np.array(list(combinations(range(1, (1 << n) - 1), n)), dtype=np.int64).reshape(-1, n)
     matrices = masks_at(bases.ravel(), n).reshape(-1, n, n).transpose(0, 2, 1).astype(float)
     regular = np.abs(np.linalg.det(matrices)) > 0.5
@@ -53,7 +61,9 @@ def _minimal_collections(gains: Array, n: int) -> Iterator[Any]:
         for pair in zip(bases[regular][usable].tolist(), weights[usable].tolist(), strict=True)
     }
     for collection in sorted(collections):
-        yield sum(weight * gains[place] for place, weight in collection) - 60 * gains[-1]
+        terms = [weight * worths[place] for place, weight in collection]
+        terms += [-60 * worths[-1], (60 - sum(weight for _, weight in collection)) * worths[0]]
+        yield without_residue(sign * sum(terms), terms, relative)
 
 
 def _rational(number: Any) -> Any:
@@ -80,7 +90,9 @@ def _sweep(gains: Array, n: int, symbol: Any) -> Iterator[Any]:
     while undecided is not sympy.EmptySet:
         value = _inside(undecided)
         at_value = {gain: _rational(gain.subs(symbol, value)) for gain in set(gains)}
-        surplus = Surplus(TableGame([at_value[gain] for gain in gains]), True, "a symbolic check")
+        surplus = surplus_of(
+            TableGame([at_value[gain] for gain in gains]), True, "a symbolic check"
+        )
         first = next(Programme(surplus, floored=False).rounds())
         assert first.basis is not None
         *payoff, level = first.basis.solve(objects(gains[row.place] for row in first.basis.rows))
@@ -89,7 +101,10 @@ def _sweep(gains: Array, n: int, symbol: Any) -> Iterator[Any]:
             decided = relation_to_zero(level, ">")
         else:
             decided = condition_for(_at_most_zero(gains - subset_sums(objects(payoff))))
-        left = undecided - solutions_of(decided, symbol)
+        try:
+            left = undecided - solutions_of(decided, symbol)
+        except NotImplementedError:
+            left = undecided
         parts = left.args if isinstance(left, sympy.Union) else [left]
         plain = all(
             p is sympy.EmptySet or isinstance(p, sympy.Interval | sympy.FiniteSet) for p in parts
@@ -108,9 +123,8 @@ def balanced_condition(table: TableGame) -> Check:
         else (MAX_WITH_MANY_SYMBOLS, "several symbols")
     )
     require_at_most(table.n, most, f"the core's condition on {how}", hint="")
-    gains = gains_of(table.values, table.kind)
     if table.n <= MAX_WITH_MANY_SYMBOLS:
-        excesses = _minimal_collections(gains, table.n)
+        excesses = _minimal_collections(table, table.known_table().relative)
     else:
-        excesses = _sweep(gains, table.n, *symbols)
+        excesses = _sweep(gains_of(table.values, table.kind), table.n, *symbols)
     return verdict("balanced", ((relation, lambda: None) for relation in _at_most_zero(excesses)))

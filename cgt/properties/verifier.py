@@ -3,21 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, Literal, TypeAlias
+from itertools import chain
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cgt.core.arguments import require_choice, require_count
-from cgt.core.check import Check, Witness
-from cgt.core.enumeration import places_of
-from cgt.core.game import Game, batch_size, require_game
-from cgt.core.guarantees import implied_by
-from cgt.core.limits import require_at_most
-from cgt.core.numbers import Array, Masks, holds_symbols, scalar
-from cgt.core.progress import Progress
+from cgt._util.arguments import require_choice, require_count
+from cgt._util.progress import Progress
+from cgt.base.derived import hidden_evaluations
+from cgt.base.game import Game, batch_size, empty_and_grand, guarantees, measure, require_game
+from cgt.base.lattice import places_of
+from cgt.base.limits import require_at_most
+from cgt.base.numbers import Array, Masks, holds_symbols, scalar
+from cgt.base.rounding import Worths
 from cgt.kernels.runtime import on_threads
 from cgt.properties.claims import CLAIMS, MAX_PROVED, Claim, Stage
-from cgt.properties.worths import Worths, require_tolerance, worths_of
+from cgt.properties.worths import ComparedTable, compared, require_tolerance, sampled_errors
+from cgt.results.check import Check, Witness
 
 Method: TypeAlias = Literal["auto", "enumerate", "search"]
 Violations: TypeAlias = tuple[int, int, int]
@@ -36,6 +38,15 @@ def excess(relation: str, left: list[Array], right: list[Array]) -> Array:
     )
 
 
+class Tried(NamedTuple):
+    """Some instances: how many, how many failed, and the worst with what it was allowed."""
+
+    instances: int
+    violated: int
+    tolerance: float
+    witness: Witness
+
+
 class Verifier:
     """Checks of one game, which share its table, its options and one random generator."""
 
@@ -51,6 +62,13 @@ class Verifier:
         self.spent = 0
         self._asked_to_search = method == "search" or budget is not None
         self.budget = DEFAULT_BUDGET if budget is None else require_count(budget, "budget", 6)
+        self._hidden = hidden_evaluations(game) if self._asked_to_search else 0
+
+    def over_budget(self, name: str) -> Check | None:
+        """An undecided check, if even one worth of the game would take more than the budget."""
+        if self._hidden <= self.budget:
+            return None
+        return Check(name, None, f"the monotone cover takes {self._hidden:,} evaluations")
 
     @cached_property
     def generator(self) -> np.random.Generator:
@@ -58,13 +76,13 @@ class Verifier:
         return np.random.default_rng(self._rng)
 
     @cached_property
-    def worths(self) -> Worths:
+    def worths(self) -> ComparedTable:
         """The game's table."""
-        return worths_of(self.game, self.tolerance, MAX_PROVED)
+        return compared(self.game, self.tolerance, MAX_PROVED)
 
     def guarantees(self, name: str) -> bool:
         """Whether the game's family has a property by construction, and that may be used."""
-        return self._method == "auto" and name in implied_by(self.game._properties)
+        return self._method == "auto" and name in guarantees(self.game)
 
     def enumerates(self, most: int = MAX_PROVED) -> bool:
         """Whether to go through all instances of a claim that allows `most` players."""
@@ -76,6 +94,8 @@ class Verifier:
         """The best verdict that the options allow."""
         if self.guarantees(claim.name):
             return Check(claim.name, True, "by construction")
+        if (undecided := self.over_budget(claim.name)) is not None:
+            return undecided
         if not self.enumerates(claim.most_players):
             if claim.most_players < MAX_PROVED and self.enumerates():
                 stronger = self.check(CLAIMS["convex" if claim.relation == ">=" else "submodular"])
@@ -90,30 +110,40 @@ class Verifier:
             stages.append(Stage(lambda: iter([(places_of(wide[0]), places_of(wide[1]))])))
         for count, s, t in self.scan(claim, stages):
             if count:
-                return Check(
-                    claim.name,
-                    False,
-                    "by enumeration",
-                    self.witness_at(claim, s, t),
-                    self.worths.tolerance,
-                )
+                allowed = self.worths.tolerance
+                if self.worths.errors is not None:
+                    allowed = float(self.worths.allowed([*chain(*claim.sides(s, t))])[0])
+                witness = self.witness_at(claim, s, t)
+                return Check(claim.name, False, "by enumeration", witness, allowed)
         return Check(claim.name, True, "by enumeration", tolerance=self.worths.tolerance)
 
-    def scan(self, claim: Claim, stages: list[Stage]) -> Iterator[Violations]:
-        """For each part of the enumeration, the count of violations and the worst instance."""
-        table, slack = self.worths.scaled, self.worths.slack
+    def scan(self, claim: Claim, stages: list[Stage], counts: bool = False) -> Iterator[Violations]:
+        """For each part of the enumeration, its violations and the worst instance.
+
+        Without `counts`, the number says only whether there are any.
+        """
+        worths, table, errors = self.worths, self.worths.scaled, self.worths.errors
         compiled = table.dtype != object and self.game.n > _UNCOMPILED_PLAYERS
+        relative = table.dtype.type(0) if errors is None else worths.measured.relative
 
         def run(stage: Stage) -> Iterable[Violations]:
-            if compiled and stage.scan:
-                return [stage.scan(table, slack)]
-            return (worst_of(s, t) for s, t in stage.instances())
+            if not (compiled and stage.scan):
+                return (worst_of(s, t) for s, t in stage.instances())
+            # A first scan allows less than it may, and needs no table of errors.
+            count, s, t = stage.scan(table, worths.slack, relative, np.zeros(0))
+            if count and errors is not None and (counts or not worst_of(*np.array([[s], [t]]))[0]):
+                return [stage.scan(table, worths.slack, relative, errors.everywhere)]
+            return [(count, s, t)]
 
         def worst_of(s: Array, t: Array) -> Violations:
-            left, right = ([table[places] for places in side] for side in claim.sides(s, t))
-            amounts = excess(claim.relation, left, right)
-            k = np.argmax(amounts)
-            return int(np.count_nonzero(amounts > slack)), int(s[k]), int(t[k])
+            sides = claim.sides(s, t)
+            amounts = excess(claim.relation, *([table[p] for p in side] for side in sides))
+            suspects = np.flatnonzero(amounts > worths.slack)
+            if errors is not None and len(suspects):
+                allowed = worths.allowed([places[suspects] for places in chain(*sides)])
+                suspects = suspects[amounts[suspects] > allowed]
+            k = suspects[np.argmax(amounts[suspects])] if len(suspects) else 0
+            return len(suspects), int(s[k]), int(t[k])
 
         threads = len(stages) if compiled and self.game.n >= 18 else 1
         with Progress(len(stages), "stages") as progress:
@@ -125,12 +155,12 @@ class Verifier:
         self, relation: str, named: list[Any], sides: list[list[Any]], worths: Any
     ) -> Witness:
         """A witness from coalitions as places or masks, and the worths of the sides in turn."""
-        roster, values = self.game._roster, map(scalar, worths)
+        roster, values = self.game.players, map(scalar, worths)
         left, right = (
             tuple((frozenset(roster.coalition(c)), next(values)) for c in side) for side in sides
         )
         coalitions = tuple(frozenset(roster.coalition(c)) for c in named)
-        return Witness(coalitions, left, relation, right, roster.labels)
+        return Witness(roster, coalitions, left, relation, right)
 
     def witness_at(self, claim: Claim, s: int, t: int) -> Witness:
         """The witness for an instance given by table places."""
@@ -139,15 +169,17 @@ class Verifier:
 
     def relations(self, claim: Claim) -> Iterator[tuple[Any, Callable[[], Witness]]]:
         """Each distinct instance of a symbolic table as a sympy relation, with its witness."""
-        from cgt.properties.symbolic import relation_to_zero
+        from cgt.properties.symbolic import relation_to_zero, without_residue
 
-        table, seen = self.worths.given, set()
+        table, seen, relative = self.worths.given, set(), self.worths.measured.relative
         for stage in claim.stages(self.game.n):
             for s, t in stage.instances():
                 left, right = (sum(table[places] for places in side) for side in claim.sides(s, t))
                 for k, difference in enumerate(left - right):  # type: ignore[arg-type]
                     if difference not in seen:
                         seen.add(difference)
+                        terms = [table[places[k]] for side in claim.sides(s, t) for places in side]
+                        difference = without_residue(difference, terms, relative)
                         witness = partial(self.witness_at, claim, int(s[k]), int(t[k]))
                         yield relation_to_zero(difference, claim.relation), witness
 
@@ -157,38 +189,46 @@ class Verifier:
 
         return verdict(name, relations)
 
-    def evaluate(self, masks: Masks) -> Array:
+    def evaluate(self, masks: Masks) -> Worths:
         """Worths that can be compared one by one."""
-        worths = self.game.evaluate(masks)
+        if (undecided := self.over_budget("")) is not None:
+            raise ValueError(f"{undecided.basis}, and the budget is {self.budget:,}")
+        worths = measure(self.game, masks)
         self.spent += len(masks)
-        if holds_symbols(worths):
+        if holds_symbols(worths.values):
             raise TypeError("a search compares numbers: substitute values for the game's symbols")
         return worths
 
-    def slack_for(self, worths: Array) -> float:
-        """The tolerance for sampled worths."""
-        return self.game._rounding_error(worths) if self.tolerance is None else self.tolerance
-
-    def sample(
-        self, claim: Claim, batches: Iterable[tuple[Masks, Masks]]
-    ) -> Iterator[tuple[Array, float, Witness]]:
-        """For each batch of instances: their excesses, the tolerance, and the worst of them."""
-        slack = self.slack_for(self.ends)
+    def sample(self, claim: Claim, batches: Iterable[tuple[Masks, Masks]]) -> Iterator[Tried]:
+        """What each batch of instances shows."""
         for s, t in batches:
             left, right = claim.sides(s, t)
-            worths = self.evaluate(np.vstack(left + right)).reshape(-1, len(s))
-            slack = max(slack, self.slack_for(worths))
+            found = self.evaluate(np.vstack(left + right))
+            worths = found.values.reshape(-1, len(s))
+            slack = np.full(len(s), self.tolerance or 0)
+            if self.tolerance is None and found.rounded:
+                slack = sampled_errors(found).reshape(-1, len(s)).sum(axis=0)
             amounts = excess(claim.relation, list(worths[: len(left)]), list(worths[len(left) :]))
-            k = np.argmax(amounts)
+            broken = np.flatnonzero(amounts > slack)
+            k = broken[np.argmax(amounts[broken])] if len(broken) else np.argmax(slack)
             sides = [[masks[k] for masks in side] for side in (left, right)]
-            yield amounts, slack, self.witness(claim.relation, [s[k], t[k]], sides, worths[:, k])
+            witness = self.witness(claim.relation, [s[k], t[k]], sides, worths[:, k])
+            yield Tried(len(s), len(broken), float(slack[k]), witness)
+
+    @property
+    def has_table(self) -> bool:
+        """Whether a check has tabulated the game."""
+        return "worths" in vars(self)
 
     @cached_property
-    def ends(self) -> Array:
+    def measured_ends(self) -> Worths:
         """The worths of nobody and of everyone."""
-        if "worths" in vars(self):
-            return self.worths.given[[0, -1]]
-        return self.game._empty_and_grand()
+        return self.worths.measured[[0, -1]] if self.has_table else empty_and_grand(self.game)
+
+    @property
+    def ends(self) -> Array:
+        """The same without their errors."""
+        return self.measured_ends.values
 
     def batch_sizes(self, evaluations_each: int) -> Iterator[int]:
         """Growing batches of instances that use up the budget, less the two ends."""
@@ -205,8 +245,8 @@ class Verifier:
         sizes = self.batch_sizes(2 * len(claim.sides(0, 0)[0]))
         batches = (claim.draw(self.generator, size, self.game.n) for size in sizes)
         tried, slack = 0, 0.0
-        for amounts, slack, witness in self.sample(claim, batches):
-            tried += len(amounts)
-            if amounts.max() > slack:
-                return Check(claim.name, False, "by search", witness, slack)
+        for batch in self.sample(claim, batches):
+            tried, slack = tried + batch.instances, max(slack, batch.tolerance)
+            if batch.violated:
+                return Check(claim.name, False, "by search", batch.witness, batch.tolerance)
         return Check(claim.name, None, f"no counterexample in {tried:,} tries", tolerance=slack)

@@ -17,9 +17,9 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
 import cgt
-from cgt.core.extras import optional
-from cgt.core.numbers import Array
-from cgt.core.products import product_game_values
+from cgt._util.extras import optional
+from cgt.base.numbers import Array
+from cgt.base.products import product_game_values
 from cgt.replication import datasets
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn import datasets
 
-from cgt.core.numbers import Array
+from cgt.base.numbers import Array
 
 _ADULT = [
     "age", "workclass", "fnlwgt", "education", "education_num", "marital_status", "occupation",

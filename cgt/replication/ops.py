@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special, stats
 
 import cgt
-from cgt.core.numbers import Array
-from cgt.core.progress import Progress
+from cgt._util.progress import Progress
+from cgt.base.numbers import Array
 from cgt.replication.benchmarks import BENCHMARKS, Case, Setting, housing_model, svm_cases
 from cgt.replication.report import cell, table
 

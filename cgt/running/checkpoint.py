@@ -11,10 +11,10 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from cgt.core.codec import decode, encode
+from cgt._util.codec import decode, encode
+from cgt._util.storage import CHECKPOINT_MARK, is_checkpoint
 
 FORMAT_VERSION = 1
-_APPLICATION = b"cgt\x01"
 _KEYS_AT_ONCE = 400
 
 # A packed coalition, and how often this call has asked for it before. A repeat is evaluated and
@@ -60,15 +60,6 @@ class Checkpoint:
             raise ValueError(f"seconds must be a number above 0, not {self.seconds!r}")
 
 
-def is_checkpoint(path: Path) -> bool:
-    """Whether a file's header marks it as a checkpoint. SQLite is not let near any other file."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        header = file.read(72)
-    return header.startswith(b"SQLite format 3\0") and header[68:] == _APPLICATION
-
-
 def _to_cell(worth: Any) -> Any:
     stored = encode(worth)
     return stored if isinstance(stored, int | float) else json.dumps(stored)
@@ -105,7 +96,7 @@ class Store:
             if version == 0:
                 self._database.executescript(f"""
                     BEGIN IMMEDIATE;
-                    PRAGMA application_id = {int.from_bytes(_APPLICATION)};
+                    PRAGMA application_id = {int.from_bytes(CHECKPOINT_MARK)};
                     PRAGMA user_version = {FORMAT_VERSION};
                     CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT);
                     CREATE TABLE IF NOT EXISTS worths (

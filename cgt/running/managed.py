@@ -1,88 +1,81 @@
 """A game whose evaluations go through workers and a checkpoint."""
 
-import copy
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, Self
+from typing import Self
 
-from cgt.core.game import Game, batch_size
-from cgt.core.numbers import Array, Masks
-from cgt.core.weighting import Weighting
-from cgt.running.runner import CheckpointLike, Resources, Runner, resources
+import numpy as np
+
+from cgt.base.derived import DerivedGame
+from cgt.base.game import (
+    Game,
+    Reader,
+    batch_size,
+    end_masks,
+    guarantees,
+    inner_games,
+    is_one_by_one,
+    measure,
+    parameters_of,
+    with_inner,
+)
+from cgt.base.numbers import Masks
+from cgt.base.rounding import Worths, relative_error
+from cgt.running.resources import Resources
+from cgt.running.runner import Runner
 
 
-class ManagedGame(Game):
+class ManagedGame(DerivedGame):
     """The same worths and closed forms as another game."""
 
     def __init__(self, game: Game, opened: Resources) -> None:
-        super().__init__(game._roster, game.kind)
-        opened.claim(game._roster)
-        self._game, self._resources = game, opened
-        self._runner = Runner(opened, game, game._end_masks, game._roster.name)
+        super().__init__([game], game.players, game.kind)
+        opened.claim(game.players)
+        self._resources = opened
+        self._runner = Runner(opened, _Source(game), end_masks(game.n), game.players.name)
 
-    def _evaluate(self, masks: Masks) -> Array:
-        return self._runner(masks)
+    def _derive(self, masks: Masks, read: Reader) -> Worths:
+        values = self._runner(masks)
+        rounded = relative_error(self.n) if values.dtype == np.float64 else 0.0
+        return Worths(values, max(self._runner.pacer.precision, rounded))
 
     def _exact(self) -> Self:
-        twin = copy.copy(self)
-        twin._game, twin._worths_are_exact = self._game._exact(), True
+        twin = super()._exact()
         # A game with parameters now computes other numbers. The rest only read theirs anew.
-        if self._game._parameters:
-            twin._runner = Runner(
-                self._resources, twin._game, self._end_masks, self._roster.name, exact=True
-            )
+        if parameters_of(self.inner[0]):
+            source, ends = _Source(twin.inner[0]), end_masks(self.n)
+            runner = Runner(self._resources, source, ends, self.players.name, exact=True)
+            vars(twin).update(_runner=runner)
         return twin
-
-    def _delegated(self, manage: Callable[[Game], Game]) -> Game:
-        return self
-
-    def _note_failure(self, error: Exception, masks: Masks) -> None:
-        """The game itself has named the coalition, if it was at fault."""
 
     @property
     def _batch_size(self) -> int:
         return batch_size(self.n)
 
     @property
-    def _precision(self) -> float:
-        return max(self._game._precision, self._runner.pacer.precision)
-
-    @property
-    def _keeps_type(self) -> bool:
-        return self._game._keeps_type
-
-    @property
     def _properties(self) -> frozenset[str]:
-        return self._game._properties
+        return guarantees(self.inner[0])
 
-    @property
-    def _rule_note(self) -> str | None:
-        return self._game._rule_note
-
-    def _table(self) -> Array | None:
-        return self._game._table()
-
-    def _semivalue(self, weighting: Weighting) -> Array | None:
-        return self._game._semivalue(weighting)
-
-    def _relative_banzhaf(self) -> Array | None:
-        return self._game._relative_banzhaf()
-
-    def _quota_curve(
-        self, quotas: Sequence[Any], weighting: Weighting, relative: bool
-    ) -> Array | None:
-        return self._game._quota_curve(quotas, weighting, relative)
+    def equivalent(self) -> Game:
+        """The game itself."""
+        return self.inner[0]
 
 
-def within(opened: Resources, game: Game) -> Game:
-    """The game on these resources, which is the game itself if there is nothing to manage."""
-    if opened.idle:
+class _Source:
+    def __init__(self, game: Game) -> None:
+        self._game, self.one_by_one = game, is_one_by_one(game)
+
+    def measure(self, masks: Masks) -> Worths:
+        return measure(self._game, masks)
+
+
+def _must_stay(game: Game) -> bool:
+    own = isinstance(game, DerivedGame) and game.stays_here
+    return own or isinstance(game, ManagedGame) or any(map(_must_stay, inner_games(game)))
+
+
+def manage(game: Game, opened: Resources) -> Game:
+    """The game with its costly parts on these resources."""
+    if isinstance(game, ManagedGame):
         return game
-    return game._delegated(lambda costly: ManagedGame(costly, opened))
-
-
-@contextmanager
-def managed(game: Game, n_jobs: int | None, checkpoint: CheckpointLike) -> Iterator[Game]:
-    """The game on these workers and with this checkpoint, for the length of a call."""
-    with resources(n_jobs, checkpoint) as opened:
-        yield within(opened, game)
+    if _must_stay(game):
+        return with_inner(game, lambda inner: manage(inner, opened))
+    return ManagedGame(game, opened)

@@ -8,7 +8,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from cgt.core.numbers import Array, Masks
+from cgt.base.numbers import Array, Masks
+from cgt.base.rounding import Worths
 from cgt.running.workers import Workers
 
 _MOST_ROWS = 2**14
@@ -20,12 +21,10 @@ class Source(Protocol):
     """A game, or anything else that gives worths for rows of flags."""
 
     @property
-    def _precision(self) -> float: ...
+    def one_by_one(self) -> bool:
+        """Whether a batch takes as long as its coalitions would alone."""
 
-    @property
-    def _one_by_one(self) -> bool: ...
-
-    def evaluate(self, masks: Masks) -> Array:
+    def measure(self, masks: Masks) -> Worths:
         """The worths."""
 
 
@@ -37,13 +36,14 @@ class _Piece(NamedTuple):
 
 def _work(source: Source, piece: _Piece) -> tuple[list[Array], float, float]:
     """Worths, seconds and precision. Coalitions that come one by one stop at the deadline."""
-    begun, step, parts = time.perf_counter(), 1 if source._one_by_one else len(piece.masks), []
+    begun, step, parts = time.perf_counter(), 1 if source.one_by_one else len(piece.masks), []
     for start in range(0, len(piece.masks), step):
-        parts.append(source.evaluate(piece.masks[start : start + step]))
+        parts.append(source.measure(piece.masks[start : start + step]))
         if time.perf_counter() - begun > piece.deadline:
             break
-    joined = [np.concatenate(parts)] if len({part.dtype for part in parts}) == 1 else parts
-    return joined, time.perf_counter() - begun, source._precision
+    values = [part.values for part in parts]
+    values = [np.concatenate(values)] if len({part.dtype for part in values}) == 1 else values
+    return values, time.perf_counter() - begun, max(part.relative for part in parts)
 
 
 class Pacer:
@@ -51,7 +51,7 @@ class Pacer:
 
     def __init__(self, source: Source, n_jobs: int | None, first: int, seconds: float) -> None:
         self._workers, self._size, self.rate = Workers(source, n_jobs), first, np.inf
-        self._longest, self.precision = seconds * (0.2 if source._one_by_one else 0.6), 0.0
+        self._longest, self.precision = seconds * (0.2 if source.one_by_one else 0.6), 0.0
 
         # The seconds of work done, on all workers together.
         self.worked = 0.0

@@ -1,23 +1,18 @@
 """Answer requests for worths from the checkpoint where possible, and otherwise from workers."""
 
 import os
-import secrets
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
 
 import numpy as np
 
-from cgt.core.codec import decode, encode
-from cgt.core.display import show
-from cgt.core.numbers import Array, Masks, as_numbers, is_symbolic
-from cgt.core.players import Roster, listing
-from cgt.core.progress import advance_within_batch
+from cgt._util.display import show
+from cgt._util.progress import advance_within_batch
+from cgt.base.numbers import Array, Masks, as_numbers, is_symbolic
 from cgt.running.checkpoint import Checkpoint, Draw, Store
 from cgt.running.pieces import Pacer, Source
-from cgt.running.workers import count_workers
-
-CheckpointLike: TypeAlias = Checkpoint | str | os.PathLike[str] | None
+from cgt.running.resources import Resources
 
 _LEAST_VERIFIED, _MOST_VERIFIED = 4, 14
 
@@ -29,55 +24,6 @@ def _keys(masks: Masks) -> list[bytes]:
 def _as_worths(items: list[Any]) -> Array:
     """One type of number, or rows of floats if there are several outputs."""
     return np.array(items) if isinstance(items[0], list) else as_numbers(items, str)
-
-
-class Resources:
-    """One call's workers and open checkpoint."""
-
-    def __init__(self, n_jobs: int | None, checkpoint: Checkpoint | None) -> None:
-        self.n_jobs, self.checkpoint = n_jobs, checkpoint
-        self.store = None if checkpoint is None else Store(checkpoint.path)
-
-    @property
-    def idle(self) -> bool:
-        """Whether there is nothing to manage: one worker, and no checkpoint."""
-        return count_workers(self.n_jobs) == 1 and self.store is None
-
-    def refusal(self, reason: str) -> ValueError:
-        """The error for a checkpoint that is not this game's."""
-        assert self.store is not None
-        return ValueError(f"checkpoint {self.store.path} belongs to a different game: {reason}")
-
-    def claim(self, roster: Roster, subject: str = "a game") -> None:
-        """Mark the checkpoint as being for these players, or refuse it if it is for others."""
-        if self.store is not None:
-            players = encode(list(roster.labels), repr)
-            if (stored := self.store.fact("players", players)) != players:
-                theirs, ours = (listing(decode(labels)) for labels in (stored, players))
-                raise self.refusal(
-                    f"its {len(stored)} players are {theirs}, and these {len(players)} are {ours}"
-                )
-            if (stored := self.store.fact("subject", subject)) != subject:
-                raise self.refusal(f"it is for {stored}, and this is {subject}")
-
-    def seed(self, rng: Any) -> Any:
-        """The user's seed. Without one, a run that resumes must draw what it drew before."""
-        if rng is None and self.store is not None:
-            return int(self.store.fact("seed", str(secrets.randbits(128))))
-        return rng
-
-
-@contextmanager
-def resources(n_jobs: int | None, checkpoint: CheckpointLike) -> Iterator[Resources]:
-    """Open the checkpoint, if there is one, for the length of a call."""
-    opened = Resources(
-        n_jobs, checkpoint if isinstance(checkpoint, Checkpoint | None) else Checkpoint(checkpoint)
-    )
-    try:
-        yield opened
-    finally:
-        if opened.store is not None:
-            opened.store.close()
 
 
 class Runner:
@@ -98,7 +44,7 @@ class Runner:
         self._resources, self._exact, self._store = resources, exact, resources.store
         self._settings = resources.checkpoint or Checkpoint(os.devnull)
         # BLAS rounds alike in blocks of 16 rows, so without a reason to start smaller, do not.
-        first = 1 if self._store is not None or source._one_by_one else 16
+        first = 1 if self._store is not None or source.one_by_one else 16
         self.pacer = Pacer(source, resources.n_jobs, first, self._settings.seconds)
         self._ends, self._name, self._verified = ends, name, False
 
@@ -135,7 +81,7 @@ class Runner:
             raise self._resources.refusal("it has another number of outputs")
         if tolerance is None:
             floats = now.dtype == then.dtype == np.float64
-            tolerance = max(64 * self.pacer.precision, 1e-12) * np.abs(then).max() if floats else 0
+            tolerance = max(16 * self.pacer.precision, 1e-12) * np.abs(then).max() if floats else 0
         for mask, before, after in zip(masks, then, now, strict=True):
             gap = before - after
             if gap.expand() != 0 if is_symbolic(gap) else np.any(np.abs(gap) > tolerance):

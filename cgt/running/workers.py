@@ -13,10 +13,10 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from importlib import import_module
-from numbers import Integral
 from typing import Any, TypeVar
 
-from cgt.core.progress import Progress
+from cgt._util.progress import Progress
+from cgt.running.resources import count_workers
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,19 +26,6 @@ _HOST = uuid.uuid4().hex
 # What this process shares with its threads, and the latest things that it was sent.
 _OWN: dict[str, Any] = {}
 _RECEIVED: dict[str, Any] = {}
-
-
-def count_workers(n_jobs: Any) -> int:
-    """How many workers joblib would use. None means 1, unless joblib is configured otherwise."""
-    if n_jobs is not None and (
-        isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0
-    ):
-        raise ValueError(f"n_jobs must be a number of workers, or -1 for all cores, not {n_jobs!r}")
-    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules):
-        return 1
-    import joblib
-
-    return max(joblib.effective_n_jobs(n_jobs), 1)
 
 
 @dataclass

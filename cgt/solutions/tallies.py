@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cgt.core.numbers import Array
+from cgt.base.numbers import Array
 
 MAX_CELLS = 20_000_000
 MAX_STEPS = 1_000_000_000

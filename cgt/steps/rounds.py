@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.allocation import Allocation
-from cgt.core.enumeration import size_order, subset_sums
-from cgt.core.game import Game
+from cgt.base.game import Game
+from cgt.base.lattice import size_order, subset_sums
+from cgt.results.allocation import Allocation
 from cgt.solutions.stability.nucleolus import lower_excesses
 from cgt.solutions.stability.span import Span
-from cgt.solutions.stability.surplus import Surplus
+from cgt.solutions.stability.surplus import surplus_of
 from cgt.steps.table import Steps, names, small_table
 
 MAX_PLAYERS = 10
@@ -43,7 +43,7 @@ def nucleolus(game: Game, pre: bool = False) -> Steps:
     1                 -50  {A}, {B, C}               50
     2                 -75  {B}, {C}                  50  75  75
     """
-    surplus = Surplus(small_table(game, MAX_PLAYERS, "rounds"), True, "the nucleolus")
+    surplus = surplus_of(small_table(game, MAX_PLAYERS, "rounds"), True, "the nucleolus")
     payoff, rounds = lower_excesses(surplus, floored=not pre)
     values, excesses = surplus.to_game(payoff), surplus.gains - subset_sums(payoff)
     span, places, singles = Span(game.n), size_order(game.n), 1 << np.arange(game.n)
@@ -54,20 +54,15 @@ def nucleolus(game: Game, pre: bool = False) -> Steps:
         for place in stuck + floors:
             span.add(place)
         text = names(
-            f"{{{names(game._roster.coalition(place))}}}" for place in stuck[:_MOST_LISTED]
+            f"{{{names(game.players.coalition(place))}}}" for place in stuck[:_MOST_LISTED]
         )
-        text += f" and {len(stuck) - _MOST_LISTED} more" * (len(stuck) > _MOST_LISTED)
+        if len(stuck) > _MOST_LISTED:
+            text += f" and {len(stuck) - _MOST_LISTED} more"
         if floors:
-            text += f"; {names(game._roster.coalition(sum(floors)))} no worse off than alone"
+            text += f"; {names(game.players.coalition(sum(floors)))} no worse off than alone"
         settled = np.where(span.holds(singles), values, "").tolist()
         rows.append([str(len(rows) + 1), level, text, *settled])
-    result = Allocation(
-        "Prenucleolus" if pre else "Nucleolus",
-        game._roster,
-        values,
-        surplus.baseline,
-        game._rule_note,
-    )
+    result = Allocation.of(game, "Prenucleolus" if pre else "Nucleolus", values, surplus.baseline)
     header = ["round", "largest excess", "held there", *map(str, game.players)]
     footer = [] if rows else [["alone", "", "", *values]]
     return Steps(f"{result.name}, round by round", header, rows, footer, result)

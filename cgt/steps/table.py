@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from cgt.core.allocation import Allocation
-from cgt.core.display import html_table, printable, show, text_table
-from cgt.core.game import Game, require_game
-from cgt.core.latex import escaped, formula, tabular
-from cgt.core.limits import TooLargeError
+from cgt._util.display import html_table, printable, show, text_table
+from cgt.base.game import Game, exact_twin, require_game
+from cgt.base.limits import TooLargeError
 from cgt.games.table import TableGame, to_table
+from cgt.results.allocation import Allocation
+from cgt.results.latex import escaped, formula, tabular
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,7 +100,7 @@ def small_table(game: Game, most: int, steps: str) -> TableGame:
     require_game(game)
     if game.n > most:
         raise TooLargeError(f"{steps} are shown for up to {most} players, not {game.n}")
-    return to_table(game._exact(), n_jobs=1)
+    return to_table(exact_twin(game), n_jobs=1)
 
 
 def names(labels: Iterable[Hashable]) -> str:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.allocation import Allocation
-from cgt.core.enumeration import size_order
-from cgt.core.game import Game
-from cgt.core.numbers import Array, to_result
+from cgt.base.game import Game
+from cgt.base.lattice import size_order
+from cgt.base.numbers import Array, to_result
 from cgt.games.table import TableGame
-from cgt.solutions.critical import winning_table
+from cgt.results.allocation import Allocation
+from cgt.solutions.power.critical import winning_table
 from cgt.steps.table import Steps, names, small_table
 
 MAX_ORDERED, MAX_LISTED = 7, 12
@@ -27,7 +27,7 @@ def _contributions(table: TableGame) -> Iterator[tuple[tuple[int, ...], Array]]:
 
 def _shares(name: str, game: Game, table: TableGame, totals: Array, whole: Any) -> Allocation:
     values, baseline = (to_result(x, True) for x in (totals / Fraction(whole), table.values[:1]))
-    return Allocation(name, table._roster, values, baseline[0], game._rule_note)
+    return Allocation.of(game, name, values, baseline[0])
 
 
 def orderings(game: Game) -> Steps:
@@ -133,7 +133,7 @@ def swings(game: Game) -> Steps:
     winners = [place for place in size_order(game.n).tolist() if wins[place]]
     critical = ~wins[np.array(winners)[:, None] & ~bits]
     rows = [
-        [f"{{{names(game._roster.coalition(place))}}}", *(1 if flag else "" for flag in flags)]
+        [f"{{{names(game.players.coalition(place))}}}", *(1 if flag else "" for flag in flags)]
         for place, flags in zip(winners, critical, strict=True)
     ]
     totals = critical.sum(axis=0).astype(object)

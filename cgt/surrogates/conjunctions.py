@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cgt.core.linear_algebra import inverse
-from cgt.core.numbers import Array
+from cgt._util.linear_algebra import inverse
+from cgt.base.numbers import Array
 from cgt.kernels.bitsets import greedy_columns, overlaps
 from cgt.surrogates.interface import ProductTerms, Training
 

@@ -7,8 +7,8 @@ the game be flat at one end, as one that saturates is.
 
 import numpy as np
 
-from cgt.core.linear_algebra import cholesky, inverse_from
-from cgt.core.numbers import Array
+from cgt._util.linear_algebra import cholesky, inverse_from
+from cgt.base.numbers import Array
 from cgt.surrogates.interface import ProductTerms, Training
 
 _ROWS_FOR_TUNING, _MOST_CENTRES, _STEPS = 200, 400, 20

@@ -6,7 +6,7 @@ of a product game.
 
 import numpy as np
 
-from cgt.core.numbers import Array, Masks
+from cgt.base.numbers import Array, Masks
 from cgt.surrogates.interface import ProductTerms, Training
 
 MOST_ROWS, _MOST_FREQUENCIES = 2000, 160

@@ -7,11 +7,7 @@ Values" (JISADS), called "the OPS paper" here.
 from cgt.theory.antithetic import check_antithetic_covariance
 from cgt.theory.counterexamples import find_counterexample
 from cgt.theory.moments import RankMoments, rank_moments
-from cgt.theory.variance import (
-    estimator_variance,
-    optimal_allocation,
-    variance_reduction,
-)
+from cgt.theory.variance import estimator_variance, optimal_allocation, variance_reduction
 
 __all__ = [
     "RankMoments",

@@ -7,19 +7,20 @@ from typing import Any, Literal
 
 import numpy as np
 
-from cgt.core.arguments import require_choice, require_level
-from cgt.core.check import Check
-from cgt.core.display import show
-from cgt.core.game import Game
-from cgt.core.numbers import Array, Number, scalar
+from cgt._util.arguments import require_choice, require_level
+from cgt._util.display import show
+from cgt.base.game import Game
+from cgt.base.numbers import Array, Number, scalar
+from cgt.base.saving import Savable
 from cgt.properties.claims import CLAIMS
 from cgt.properties.verifier import Method, Verifier
-from cgt.theory.moments import moments_of
+from cgt.results.check import Check
+from cgt.theory.moments import contribution_errors, moments_of
 from cgt.theory.sampled import CovarianceBound, sampled_bounds
 
 
 @dataclass(frozen=True, repr=False)
-class CovarianceWitness:
+class CovarianceWitness(Savable):
     """A player, and a rank unless it is free, at which pairing adds variance."""
 
     player: Hashable
@@ -47,16 +48,17 @@ class CovarianceCheck(Check):
     bound: Array | None = None
     tests: tuple[CovarianceBound, ...] = ()
 
-    def _lines(self) -> list[str]:
+    def lines(self) -> list[str]:
+        """The verdict and the evidence, and then each hypothesis."""
         return [
-            *super()._lines(),
-            *(f"hypothesis {h._lines()[0]}" for h in self.hypotheses.values()),
+            *super().lines(),
+            *(f"hypothesis {h.lines()[0]}" for h in self.hypotheses.values()),
         ]
 
 
 def _enumerated(verifier: Verifier, name: str, by_rank: bool) -> CovarianceCheck:
     game, worths = verifier.game, verifier.worths
-    moments = moments_of(game, worths.given, exact=worths.given.dtype != np.float64)
+    moments = moments_of(game, worths.measured, exact=worths.given.dtype != np.float64)
     if by_rank:
         covariance, bound = moments.covariance, (moments.variance + moments.variance[:, ::-1]) / 4
     else:
@@ -77,8 +79,11 @@ def _enumerated(verifier: Verifier, name: str, by_rank: bool) -> CovarianceCheck
         check = verifier.solve(name, relations)
     else:
         # An error of t in the contributions moves a covariance by about t times their spread.
-        t = worths.tolerance
-        slack = t * (t + 4 * np.sqrt(bound.astype(float))) if t else np.zeros(1, dtype=int)
+        slack = np.zeros(1, dtype=int)
+        if worths.errors is not None and np.any(covariance > 0):
+            t = np.array([contribution_errors(worths.errors.everywhere, i) for i in range(game.n)])
+            t = t + t[:, ::-1] if by_rank else 2 * t.max(axis=1)
+            slack = t * (t + 4 * np.sqrt(bound.astype(float)))
         violated = covariance > slack
         worst = (
             witness(int(np.argmax(np.where(violated, covariance, 0)))) if violated.any() else None

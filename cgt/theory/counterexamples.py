@@ -2,25 +2,39 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from cgt.core.arguments import require_count
-from cgt.core.check import Check
-from cgt.core.game import Game, require_game
-from cgt.core.progress import Progress
-from cgt.core.simpler import shrink
+from cgt._util.arguments import require_count
+from cgt._util.progress import Progress
+from cgt.base.game import Game, guarantees, require_game
+from cgt.base.saving import Savable
+from cgt.base.shortcut import Shortcut
+from cgt.base.simpler import shrink
+from cgt.games.derived.merged import subgame
 from cgt.games.table import TableGame, to_table
-from cgt.games.transforms import MergedGame, subgame
 from cgt.properties import special
 from cgt.properties.claims import CLAIMS
 from cgt.properties.verifier import Verifier
+from cgt.results.check import Check
+
+
+class HasSimpler(Protocol):
+    """A family that can shrink a counterexample without leaving itself."""
+
+    def known_simpler(self) -> Iterator[Game] | None:
+        """Games on the same players that are one step simpler."""
+
+
+simpler_of = Shortcut(HasSimpler.known_simpler)
 
 
 @dataclass(frozen=True, repr=False)
-class Counterexample:
+class Counterexample(Savable):
     """A shrunk game that refutes a claim, what the claim said of it, and the game as found."""
+
+    _since_format = 2
 
     game: Game
     verdict: Any
@@ -52,9 +66,9 @@ def _simpler_games(game: Game) -> Iterator[Game]:
     for player in game.players if game.n > 1 else ():
         smaller = subgame(game, [other for other in game.players if other != player])
         # A voting game that can no longer be won has left its family.
-        if not isinstance(smaller, MergedGame) or "simple" not in game._properties:
+        if "simple" in guarantees(smaller) or "simple" not in guarantees(game):
             yield smaller
-    yield from game._simpler()
+    yield from simpler_of(game) or ()
 
 
 def find_counterexample(

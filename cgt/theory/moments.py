@@ -1,25 +1,30 @@
 """The moments of marginal contributions, by player and rank."""
 
+from collections.abc import Hashable
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
-from cgt.core.display import Tabular, show
-from cgt.core.enumeration import sizes_of, tabulate
-from cgt.core.extras import optional
-from cgt.core.game import Game, require_game
-from cgt.core.lattice import without_and_with
-from cgt.core.marginals import sum_by_size
-from cgt.core.numbers import Array, keeps_type, magnitude, summable, to_result
-from cgt.core.players import Roster
-from cgt.core.progress import Progress
-from cgt.core.weighting import binomials
+from cgt._util.display import show
+from cgt._util.progress import Progress
+from cgt.base.enumeration import measure_table
+from cgt.base.game import Game, exact_twin, is_typed, require_game
+from cgt.base.lattice import sizes_of, without_and_with
+from cgt.base.marginals import sum_by_size
+from cgt.base.numbers import Array, holds_symbols, keeps_type, magnitude, summable, to_result
+from cgt.base.rounding import TableErrors, Worths
+from cgt.base.weighting import binomials
+from cgt.results.table import Table, Tabular
+from cgt.structure.rank_moments import rank_moments_of
 
 MAX_PLAYERS = 26
 MAX_EXACT = 22
+# A closed form still has n^2 numbers of each kind.
+MAX_BY_CLOSED_FORM = 2000
 
 
+@dataclass(repr=False, eq=False)
 class RankMoments(Tabular):
     """Moments of X, a player's marginal contribution to a random coalition of each size.
 
@@ -39,13 +44,10 @@ class RankMoments(Tabular):
     (Fraction(1, 6), Fraction(1, 12), Fraction(1, 18))
     """
 
-    def __init__(self, roster: Roster, mean: Array, variance: Array, covariance: Array) -> None:
-        self.players, self.mean, self.variance, self.covariance = (
-            roster.labels,
-            mean,
-            variance,
-            covariance,
-        )
+    players: tuple[Hashable, ...]
+    mean: Array
+    variance: Array
+    covariance: Array
 
     def _over_ranks(self, values: Array) -> Array:
         return to_result(values.sum(axis=1) / len(self.players), values.dtype == object)
@@ -76,26 +78,16 @@ class RankMoments(Tabular):
         offsets = self._offsets
         return self._over_ranks(self.covariance + offsets * offsets[:, ::-1])
 
-    def to_pandas(self) -> Any:
-        """A tidy DataFrame with a row for each player and rank."""
+    def _table(self) -> Table:
         n = len(self.players)
-        columns = [[p for p in self.players for _ in range(n)], list(range(n)) * n]
-        columns += [array.ravel().tolist() for array in (self.mean, self.variance, self.covariance)]
-        return optional("pandas", "ml").DataFrame(dict(zip(self._header(), columns, strict=True)))
-
-    def __len__(self) -> int:
-        return self.mean.size
-
-    def _title(self) -> str:
-        return "Moments of marginal contributions"
-
-    def _header(self) -> list[str]:
-        return ["player", "rank", "mean", "variance", "covariance"]
-
-    def _row(self, position: int) -> list[str]:
-        at = divmod(position, len(self.players))
-        moments = (show(array[at]) for array in (self.mean, self.variance, self.covariance))
-        return [str(self.players[at[0]]), str(at[1]), *moments]
+        columns = {"player": [p for p in self.players for _ in range(n)], "rank": [*range(n)] * n}
+        for name in ("mean", "variance", "covariance"):
+            columns[name] = getattr(self, name).ravel().tolist()
+        return Table(
+            "Moments of marginal contributions",
+            columns,
+            cell_text=lambda column, value: str(value) if column == "player" else show(value),
+        )
 
 
 def _float_moments(marginals: Array, sets: Array) -> list[Array]:
@@ -121,9 +113,30 @@ def _exact_moments(marginals: Array, sets: Array) -> list[Array]:
     return [mean, square - mean * mean, product - mean * mean[::-1]]
 
 
-def moments_of(game: Game, table: Array, exact: bool) -> RankMoments:
+def contribution_errors(errors: Array, player: int) -> Array:
+    """The root mean square of the rounding errors of a player's contributions, at each rank."""
+    bounds = np.add(*without_and_with(errors, player)).ravel()
+    sizes, unit = sizes_of(len(bounds).bit_length() - 1), bounds.max() or 1.0
+    return unit * np.sqrt(np.bincount(sizes, (bounds / unit) ** 2) / np.bincount(sizes))
+
+
+def _drop_rounding(moments: RankMoments, worths: Worths) -> None:
+    """Rounding is not variation. Only players whose moments are faint need their own bounds."""
+    errors, mean, variance = TableErrors(worths), moments.mean, moments.variance
+    spreads, ranges = np.sqrt(variance.astype(float)), np.ptp(mean, axis=1).astype(float)
+    most = 4 * errors.ceiling
+    for i in np.flatnonzero(((spreads > 0) & (spreads <= most)).any(axis=1) | (ranges <= most)):
+        noise, zero = contribution_errors(errors.everywhere, int(i)), 0 * mean[i, 0]
+        still = spreads[i] <= noise
+        variance[i, still], moments.covariance[i, still | still[::-1]] = zero, zero
+        surest = int(np.argmin(noise))
+        if np.all(np.abs(mean[i] - mean[i, surest]).astype(float) <= noise + noise[surest]):
+            mean[i] = mean[i, surest]
+
+
+def moments_of(game: Game, worths: Worths, exact: bool) -> RankMoments:
     """The moments of a table in bitmask order."""
-    n, rows = game.n, []
+    n, rows, table = game.n, [], worths.values
     sets, of_player = (
         binomials(n - 1),
         _float_moments if table.dtype == np.float64 else _exact_moments,
@@ -135,18 +148,16 @@ def moments_of(game: Game, table: Array, exact: bool) -> RankMoments:
             progress.advance()
     exact = exact or keeps_type(table)
     mean, variance, covariance = (to_result(np.array(m), exact) for m in zip(*rows, strict=True))
-    if noise := game._rounding_error(table):  # Rounding is not variation.
-        still = variance <= noise**2
-        variance[still], covariance[still | still[:, ::-1]] = 0, 0
-        level = np.ptp(mean, axis=1) <= noise
-        mean[level] = mean[level, :1]
-    return RankMoments(game._roster, mean, variance, covariance)
+    moments = RankMoments(game.players, mean, variance, covariance)
+    if worths.rounded and not holds_symbols(table):
+        _drop_rounding(moments, worths)
+    return moments
 
 
 def rank_moments(game: Game, exact: bool = False) -> RankMoments:
     """The mean, variance and antithetic covariance of marginal contributions, by enumeration.
 
-    The limit is 26 players in floats, and 22 in Fractions.
+    The limit is 26 players in floats, and 22 in Fractions, unless the game has a closed form.
 
     Parameters
     ----------
@@ -166,7 +177,9 @@ def rank_moments(game: Game, exact: bool = False) -> RankMoments:
     Fraction(2, 9)
     """
     require_game(game)
-    exact = exact or game._keeps_type
+    exact = exact or is_typed(game)
+    game = exact_twin(game) if exact else game
+    if game.n <= MAX_BY_CLOSED_FORM and (known := rank_moments_of(game, exact)) is not None:
+        return RankMoments(game.players, *to_result(known, exact))
     most = MAX_EXACT if exact else MAX_PLAYERS
-    table = tabulate(game._exact() if exact else game, "computing rank moments", most)
-    return moments_of(game, table, exact)
+    return moments_of(game, measure_table(game, "computing rank moments", most), exact)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgt.core.draws import random_masks
-from cgt.core.game import batch_size
-from cgt.core.numbers import Array
+from cgt.base.draws import random_masks
+from cgt.base.game import batch_size
+from cgt.base.numbers import Array
+from cgt.base.saving import Savable
 from cgt.properties.verifier import Verifier
+from cgt.properties.worths import sampled_errors
 
 MOST_TESTS = 10
 _LEAST_SCREENING_DRAWS = 8
@@ -18,7 +20,7 @@ _EVALUATIONS_PER_DRAW = 8
 
 
 @dataclass(frozen=True, repr=False)
-class CovarianceBound:
+class CovarianceBound(Savable):
     """An estimate of Cov(X, Y) for a player, and a rank unless it is free, with its bounds."""
 
     player: Hashable
@@ -50,10 +52,11 @@ def _mean_and_error(verifier: Verifier, cells: Array, draws: int) -> tuple[Array
         own = players[:, None] == np.arange(n)
         s = np.zeros_like(own)
         s[~own] = random_masks(generator, ranks, n - 1).ravel()
-        worths = verifier.evaluate(np.vstack([s | own, s, ~s, ~s & ~own])).reshape(4, 2, -1)
+        found = verifier.evaluate(np.vstack([s | own, s, ~s, ~s & ~own]))
+        worths = found.values.reshape(4, 2, -1)
         x, y = worths[0] - worths[1], worths[2] - worths[3]
         steps = np.array([x[0] - x[1], y[0] - y[1]]).astype(float)
-        steps[np.abs(steps) <= verifier.slack_for(worths)] = 0
+        steps[np.abs(steps) <= sampled_errors(found).reshape(2, 4, -1).sum(axis=1)] = 0
         products = steps[0] * steps[1] / 2
         sums += np.bincount(which, products, len(cells))
         squares += np.bincount(which, products**2, len(cells))

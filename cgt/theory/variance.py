@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.arguments import require_choice, require_count
-from cgt.core.game import Game
-from cgt.core.numbers import Array, objects, to_exact, to_result
+from cgt._util.arguments import require_choice, require_count
+from cgt.base.game import Game
+from cgt.base.numbers import Array, objects, to_exact, to_result
 from cgt.estimators.strata import Strata
 from cgt.theory.moments import RankMoments, rank_moments
 

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cgt.core.numbers import Array, Masks
+from cgt.base.numbers import Array, Masks
 from cgt.estimators.learned.features import Along, Block, ByPlayer, BySize, Products, less_mean
 from cgt.estimators.learned.pairs import Pairs
 from cgt.estimators.learned.ridge import Fit, fit_ridge

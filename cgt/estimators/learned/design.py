@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cgt.core.numbers import Array
+from cgt.base.numbers import Array
 from cgt.estimators.learned.pairs import Pairs
 from cgt.estimators.learned.target import Target
 

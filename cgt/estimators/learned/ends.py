@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgt.core.numbers import Array
+from cgt.base.game import end_masks
+from cgt.base.numbers import Array
 from cgt.estimators.evaluator import Evaluator
 
 # A second look at both ends, a third if they moved, and two more pairs of singletons.
@@ -34,6 +35,6 @@ def measure_ends(evaluate: Evaluator, spare: int, planned: int) -> Ends:
     if np.abs(first - second).max() <= 4 * evaluate.rounding:
         return Ends(first)
     more = int(np.clip(planned // (4 * n), 1, min(1 + (spare - _NOISE_TEST) // 4, 5000)))
-    masks = np.tile(evaluate.game._end_masks, (more, 1))
+    masks = np.tile(end_masks(n), (more, 1))
     draws = np.vstack([first, second, evaluate(masks).reshape(-1, 2)])
     return Ends(draws.mean(axis=0), float(np.diff(draws).var(ddof=1) / len(draws)), len(draws))

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from cgt.core.draws import random_masks
-from cgt.core.linear_algebra import one_blas_thread
-from cgt.core.numbers import Array, Masks
+from cgt._util.linear_algebra import one_blas_thread
+from cgt.base.draws import random_masks
+from cgt.base.numbers import Array, Masks
 from cgt.estimators.estimate import Snapshot
 from cgt.estimators.learned.crossfit import CrossFit
 from cgt.estimators.learned.design import apportion, draw_sample, least_pairs

@@ -4,9 +4,9 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from cgt.core.draws import random_masks
-from cgt.core.numbers import Array, Masks
-from cgt.core.weighting import binomials
+from cgt.base.draws import random_masks
+from cgt.base.numbers import Array, Masks
+from cgt.base.weighting import binomials
 from cgt.estimators.evaluator import Evaluator
 
 _ENDLESS = 1e300

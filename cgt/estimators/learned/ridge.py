@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgt.core.linear_algebra import cholesky, inverse
-from cgt.core.numbers import Array
+from cgt._util.linear_algebra import cholesky, inverse
+from cgt.base.numbers import Array
 
 _EVIDENCE_STEPS = 4
 

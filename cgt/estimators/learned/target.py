@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgt.core.numbers import Array, Masks
-from cgt.core.weighting import Banzhaf, binomials
+from cgt.base.numbers import Array, Masks
+from cgt.base.weighting import Banzhaf, binomials
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from cgt.core.arguments import require_choice
+from cgt._util.arguments import require_choice
 from cgt.games.voting.compound import VotingGame
 from cgt.games.voting.weighted import WeightedVotingGame
 

@@ -10,8 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from cgt.core.numbers import Array
-from cgt.core.progress import Progress
+from cgt._util.progress import Progress
+from cgt.base.numbers import Array
 from cgt.games.voting.rule import Weights
 from cgt.kernels.runtime import on_threads, stop_if_abandoned
 from cgt.kernels.weights import add_voters, swing_mass

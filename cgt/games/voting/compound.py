@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
-from cgt.core.game import Game
-from cgt.core.numbers import Array, Masks
-from cgt.core.players import Roster
-from cgt.core.weighting import Weighting
-from cgt.games.voting import power
-from cgt.games.voting.rule import Rule, Weights, as_array, join, passes, regrouped, tallies_in
+from cgt.base.game import Game, holds_for
+from cgt.base.numbers import Array, Masks
+from cgt.base.players import Blocks, Players, Roster
+from cgt.games.voting.rule import (
+    Rule,
+    Weights,
+    as_array,
+    as_lists,
+    can_pass,
+    from_lists,
+    join,
+    passes,
+    regrouped,
+    tallies_in,
+)
 
 
 class VotingGame(Game):
     """A simple game made of weighted votes. ``a & b`` needs both to pass, ``a | b`` either."""
 
-    def __init__(self, roster: Roster, rule: Rule) -> None:
-        super().__init__(roster)
+    _steady = True
+
+    def __init__(self, players: Players, rule: Rule) -> None:
+        super().__init__(players)
         self._rule = rule
 
     @cached_property
@@ -32,28 +42,30 @@ class VotingGame(Game):
     def _properties(self) -> frozenset[str]:
         return frozenset({"simple"})
 
-    def _semivalue(self, weighting: Weighting) -> Array:
-        return power.semivalue(self._rule, weighting)
+    def known_rule(self) -> Rule:
+        """The rule."""
+        return self._rule
 
-    def _relative_banzhaf(self) -> Array:
-        return power.relative_banzhaf(self._rule, self.n)
+    def known_merger(self, players: Roster, blocks: Blocks) -> Game | None:
+        """The same rule among the blocks, if they can still pass it."""
+        rule = regrouped(self._rule, blocks)
+        return VotingGame(players, rule) if can_pass(rule) else None
 
-    def _quota_curve(self, quotas: Sequence[Any], weighting: Weighting, relative: bool) -> Array:
-        raise ValueError(
-            "a compound rule has several quotas, so it has no one power curve: "
-            "build the game again for each quota"
-        )
+    def _to_fields(self) -> dict[str, Any]:
+        return {"players": self.players, "rule": as_lists(self._rule)}
 
-    def _merged(self, roster: Roster, blocks: list[list[int]]) -> Game | None:
-        merged = VotingGame(roster, regrouped(self._rule, blocks))
-        return merged if merged(roster.labels) else None
+    @classmethod
+    def _from_fields(cls, **fields: Any) -> Self:
+        return cls(fields["players"], from_lists(fields["rule"], len(fields["players"])))
 
     def _join(self, other: object, needs_all: bool) -> VotingGame:
-        if not isinstance(other, VotingGame):
-            raise TypeError(f"& and | combine voting games, not a {type(other).__name__}")
-        order = other._roster.order_of(self._roster)
-        rule = join(needs_all, self._rule, regrouped(other._rule, [[i] for i in order]))
-        return VotingGame(self._roster, rule)
+        for game in (self, other):
+            if not isinstance(game, VotingGame) or not holds_for(type(game), VotingGame):
+                raise TypeError(f"& and | combine voting games, not a {type(game).__name__}")
+        assert isinstance(other, VotingGame)
+        order = other.players.order_of(self.players)
+        rule = join(needs_all, self._rule, regrouped(other.known_rule(), [[i] for i in order]))
+        return VotingGame(self.players, rule)
 
     def __and__(self, other: VotingGame) -> VotingGame:
         return self._join(other, needs_all=True)

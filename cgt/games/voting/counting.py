@@ -15,8 +15,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from cgt.core.numbers import INT_BOUND, Array
-from cgt.core.progress import Progress
+from cgt._util.progress import Progress
+from cgt.base.numbers import INT_BOUND, Array
 from cgt.games.voting.rule import Quota, Rule, passes, tallies_in
 
 MAX_CELLS_AT_ONCE = 10**7
@@ -124,3 +124,16 @@ def null_voters(rule: Quota) -> Array:
         reachable = (reachable | reachable << weight) & losing
         remaining -= weight
     return np.zeros(len(rule.weights), dtype=bool)
+
+
+def totals_within(weights: list[int], low: int, high: int) -> dict[int, int] | None:
+    """How many coalitions have each total in low..high - 1; None if there are too many totals."""
+    ways, remaining, steps = {0: 1}, sum(weights), 0
+    for weight in sorted(weights, reverse=True):
+        remaining -= weight
+        grown = Counter(ways)
+        grown.update({total + weight: count for total, count in ways.items()})
+        ways = {total: count for total, count in grown.items() if low - remaining <= total < high}
+        if (steps := steps + len(grown)) > MAX_CELLS_AT_ONCE:
+            return None
+    return ways

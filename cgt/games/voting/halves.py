@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgt.core.enumeration import subset_sums
-from cgt.core.numbers import Array
-from cgt.core.progress import Progress
+from cgt._util.progress import Progress
+from cgt.base.lattice import subset_sums
+from cgt.base.numbers import Array
 from cgt.games.voting.rule import Quota, Rule, Weights, as_array, fold, tallies_in
 from cgt.kernels.halves import count_completions
 

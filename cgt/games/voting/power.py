@@ -6,14 +6,16 @@ Costs are estimated from the weights alone, so the choice never depends on the m
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
+from itertools import compress
 from typing import TypeAlias
 
 import numpy as np
 
-from cgt.core.limits import ESTIMATOR_HINT, TooLargeError
-from cgt.core.numbers import Array, to_result
-from cgt.core.progress import Progress
-from cgt.core.weighting import Banzhaf, Shapley, Weighting
+from cgt._util.progress import Progress
+from cgt.base.limits import ESTIMATOR_HINT, TooLargeError
+from cgt.base.numbers import Array, Masks
+from cgt.base.weighting import Banzhaf, Shapley, Weighting
 from cgt.games.voting import chances, counting, halves
 from cgt.games.voting.rule import Quota, Rule, Weights, as_array, tallies_in
 
@@ -26,8 +28,8 @@ MAX_COST = 1e12
 # counted exactly if that costs no more than RECOUNT_COST.
 FAINT = 1e-7
 RECOUNT_COST = 1e9
-# Otherwise anything below this share of the largest is rounding noise, and is returned as 0.
-RESOLUTION = 1e-13
+# Below this share, too few digits are left, and the value is found another way at any cost.
+UNRESOLVED = 1e-11
 
 
 def _without_bystanders(weights: Weights, quota: int) -> Weights:
@@ -54,16 +56,34 @@ def _simplified(rule: Quota) -> tuple[Quota, bool]:
             weights = tuple(min(weight, quota) for weight in weights)
         if (unit := math.gcd(*weights)) > 1:
             weights, quota = tuple(weight // unit for weight in weights), -(-quota // unit)
-        blocking = sum(weights) + 1 - quota
-        if blocking >= quota:
+        to_block = sum(weights) + 1 - quota
+        if to_block >= quota:
             return Quota(weights, quota), is_dual
-        quota, is_dual = blocking, not is_dual
+        quota, is_dual = to_block, not is_dual
+
+
+def _never_zero(power: Array, matters: Masks) -> Array:
+    """The power, with the least float in place of a value that is too small for one."""
+    return (
+        np.where(matters, np.maximum(power, math.ulp(0)), 0.0) if power.dtype != object else power
+    )
+
+
+def _as_floats(power: Array) -> Array:
+    return _never_zero(power.astype(float), power != 0)
+
+
+def _by_total(rule: Quota, exact: bool) -> Array:
+    power = counting.total_swings(rule) * Fraction(1, 2 ** (len(rule.weights) - 1))
+    return power if exact else _as_floats(power)
 
 
 def _counting_methods(rule: Rule, weighting: Weighting) -> list[Method]:
     def by_type() -> Array:
         swings, types = counting.swings_by_size(rule)
-        return weighting.average(swings)[types]
+        if weighting.exact or weighting.n <= CLASSROOM_VOTERS:
+            return weighting.average(swings)[types]
+        return _as_floats(weighting.exactly().average(swings))[types]
 
     if weighting.n <= CLASSROOM_VOTERS:
         return [(0, by_type)]
@@ -72,13 +92,7 @@ def _counting_methods(rule: Rule, weighting: Weighting) -> list[Method]:
         (halves.cost(rule), lambda: weighting.average(halves.swings_by_size(rule))),
     ]
     if isinstance(rule, Quota) and isinstance(weighting, Banzhaf):
-        chance = Fraction(1, 2 ** (weighting.n - 1))
-        methods.append(
-            (
-                counting.total_cost(rule),
-                lambda: to_result(counting.total_swings(rule) * chance, weighting.exact),
-            )
-        )
+        methods.append((counting.total_cost(rule), partial(_by_total, rule, weighting.exact)))
     return methods
 
 
@@ -100,32 +114,87 @@ def _run(rule: Rule, weighting: Weighting, methods: list[Method]) -> Array:
     )
 
 
-def _tidy(rule: Quota, weighting: Weighting, power: Array, relative: bool = False) -> Array:
-    """Float power in which faint values are right if possible, and null voters have exactly 0."""
-    weighted = np.array(rule.weights) > 0
-    if power[weighted].min() > FAINT * power.max():
-        return power
+def _recounted(rule: Quota, weighting: Weighting, power: Array) -> Array | None:
+    """The exact power, if floats left a voter faint and counting is quick."""
+    if power[np.array(rule.weights) > 0].min() > FAINT * power.max():
+        return None
     cost, recount = _cheapest(_counting_methods(rule, weighting.exactly()))
-    if cost <= RECOUNT_COST:
-        exact = recount()
-        return (exact / exact.max() if relative else exact).astype(float)
-    return np.where(counting.null_voters(rule) | (power < RESOLUTION * power.max()), 0.0, power)
+    return recount() if cost <= RECOUNT_COST else None
+
+
+def _unresolved(rule: Quota, power: Array) -> tuple[Masks, Masks]:
+    """The voters who are null, and the others whose power is lost in rounding."""
+    null, lost = np.array(rule.weights) == 0, power <= UNRESOLVED * power.max()
+    if np.any(lost & ~null):
+        null = counting.null_voters(rule)
+    return null, lost & ~null
+
+
+def _resolved_shapley(rule: Quota, weighting: Weighting, power: Array) -> Array:
+    """Float power in which faint values are right, and only null voters have 0."""
+    if (exact := _recounted(rule, weighting, power)) is not None:
+        return _as_floats(exact)
+    null, lost = _unresolved(rule, power)
+    if lost.any():
+        return _run(rule, weighting, _counting_methods(rule, weighting))
+    return np.where(null, 0.0, power)
+
+
+def _scaled_banzhaf(rule: Quota) -> tuple[Array, Array]:
+    """Banzhaf values as floats and the powers of two that scale them, so that none underflows."""
+    n, (power, scale) = len(rule.weights), chances.banzhaf(rule.weights, rule.quota)
+    null, lost = _unresolved(rule, power)
+    scales = np.full(n, scale)
+    if lost.any():
+        light = np.array(rule.weights) <= max(compress(rule.weights, lost))
+        power[light], scales[light] = _beside_heavy_voters(rule, light)
+    return np.where(null, 0.0, power), scales
+
+
+def _beside_heavy_voters(rule: Quota, light: Masks) -> tuple[Array, Array]:
+    """The light voters' power, as a sum over what the heavy ones leave them to bring.
+
+    Each such vote has its own scale, so a rare swing is not lost beside the heavy voters' own.
+    """
+    weights, heavy = tuple(compress(rule.weights, light)), list(compress(rule.weights, ~light))
+    ways = counting.totals_within(heavy, rule.quota - sum(weights), rule.quota)
+    votes = {t: _simplified(Quota(weights, rule.quota - t))[0] for t in ways or ()}
+    if (
+        ways is None
+        or sum(chances.banzhaf_cost(v.weights, v.quota) for v in votes.values()) > MAX_COST
+    ):
+        exact = _run(rule, banzhaf := Banzhaf(len(light), True), _counting_methods(rule, banzhaf))
+        bits = [math.log2(x.numerator) - math.log2(x.denominator) if x else -np.inf for x in exact]
+        return np.ones(len(weights)), np.array(bits)[light]
+    logs = np.full(len(weights), -np.inf)
+    for total, vote in votes.items():
+        power, scales = _scaled_banzhaf(vote)
+        with np.errstate(divide="ignore"):
+            logs = np.logaddexp2(logs, np.log2(power) + scales + math.log2(ways[total]))
+    return np.ones(len(weights)), logs - len(heavy)
+
+
+def _float_banzhaf(rule: Quota, weighting: Weighting, relative: bool) -> Array:
+    power, scales = _scaled_banzhaf(rule)
+    matters, scales = (power > 0) & np.isfinite(scales), np.nan_to_num(scales, neginf=-1e9)
+    top = scales[np.argmax(rule.weights)]
+    if (exact := _recounted(rule, weighting, power * np.exp2(scales - top))) is not None:
+        return _as_floats(exact / exact.sum() if relative else exact)
+    scales = scales - top if relative else scales
+    whole = np.floor(scales).astype(np.int64)
+    values = np.ldexp(power * np.exp2(scales - whole), whole)
+    return _never_zero(values / values.sum() if relative else values, matters)
 
 
 def _float_method(rule: Quota, weighting: Weighting, relative: bool) -> Method:
     def shapley() -> Array:
-        return _tidy(rule, weighting, chances.shapley_shubik(rule.weights, [rule.quota])[0])
-
-    def banzhaf() -> Array:
-        power, scale = chances.banzhaf(rule.weights, rule.quota)
-        if relative:
-            return _tidy(rule, weighting, power, relative)
-        whole = math.floor(scale)
-        return _tidy(rule, weighting, np.ldexp(power * 2 ** (scale - whole), whole))
+        power = chances.shapley_shubik(rule.weights, [rule.quota])[0]
+        return _resolved_shapley(rule, weighting, power)
 
     if isinstance(weighting, Shapley):
         return chances.shapley_cost(rule.weights, [rule.quota]), shapley
-    return chances.banzhaf_cost(rule.weights, rule.quota), banzhaf
+    cost = chances.banzhaf_cost(rule.weights, rule.quota)
+    return cost, partial(_float_banzhaf, rule, weighting, relative)
 
 
 def _float_methods(rule: Rule, weighting: Weighting, relative: bool = False) -> list[Method]:
@@ -135,7 +204,7 @@ def _float_methods(rule: Rule, weighting: Weighting, relative: bool = False) -> 
     return []
 
 
-def semivalue(rule: Rule, weighting: Weighting) -> Array:
+def rule_semivalue(rule: Rule, weighting: Weighting) -> Array:
     """Each voter's semivalue under a rule."""
     given = rule
     if isinstance(rule, Quota):
@@ -147,14 +216,14 @@ def semivalue(rule: Rule, weighting: Weighting) -> Array:
     return _run(given, weighting, methods)
 
 
-def relative_banzhaf(rule: Rule, n: int) -> Array:
-    """Floats in proportion to the Banzhaf values, however small those are."""
+def normalised_banzhaf(rule: Rule, n: int) -> Array:
+    """The Banzhaf values over their sum, in floats, however small the values are."""
     given, rule = rule, _simplified(rule)[0] if isinstance(rule, Quota) else rule
     cost, count = _cheapest(_counting_methods(rule, Banzhaf(n, exact=True)))
 
     def counted() -> Array:
         power = count()
-        return (power / power.sum()).astype(float)
+        return _as_floats(power / power.sum())
 
     weighting = Banzhaf(n, exact=False)
     return _run(given, weighting, [*_float_methods(rule, weighting, True), (cost, counted)])
@@ -163,7 +232,7 @@ def relative_banzhaf(rule: Rule, n: int) -> Array:
 def quota_curve(
     weights: Weights, quotas: Sequence[int], weighting: Weighting, relative: bool
 ) -> Array:
-    """The semivalue at each quota; if `relative`, Banzhaf values up to a factor for each."""
+    """The semivalue at each quota; if `relative`, Banzhaf values over their sum."""
     unit = math.gcd(*weights)
     weights = tuple(weight // unit for weight in weights)
     distinct, positions = np.unique(
@@ -176,15 +245,15 @@ def quota_curve(
         separately = len(rules) * _cheapest(_counting_methods(middle, weighting))[0]
         if chances.shapley_cost(weights, distinct.tolist()) <= min(separately, MAX_COST):
             rows = zip(rules, chances.shapley_shubik(weights, distinct.tolist()), strict=True)
-            return np.array([_tidy(_simplified(r)[0], weighting, row) for r, row in rows])[
-                positions
-            ]
+            return np.array(
+                [_resolved_shapley(_simplified(r)[0], weighting, row) for r, row in rows]
+            )[positions]
     curve = []
     with Progress(len(rules), "quotas") as progress:
         for rule in rules:
             scaled = relative and not weighting.exact
             curve.append(
-                relative_banzhaf(rule, weighting.n) if scaled else semivalue(rule, weighting)
+                normalised_banzhaf(rule, weighting.n) if scaled else rule_semivalue(rule, weighting)
             )
             progress.advance()
     return np.array(curve)[positions]

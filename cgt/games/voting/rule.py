@@ -1,5 +1,6 @@
 """Voting rules in whole numbers: quotas on weighted tallies, joined by "and" and "or"."""
 
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -7,14 +8,21 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from cgt.core.numbers import Array, Masks, as_parameters
+from cgt.base.numbers import Array, Masks, as_parameters
 
 Weights: TypeAlias = tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Quota:
-    """Passes when the members' weights add up to `quota`."""
+    """A rule that passes when the members' whole `weights`, a tuple, add up to `quota`.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.structure.rule_of(cgt.dual(cgt.WeightedVotingGame([3, 2, 1], 4)))
+    Quota(weights=(3, 2, 1), quota=3)
+    """
 
     weights: Weights
     quota: int
@@ -69,6 +77,36 @@ def regrouped(rule: Rule, blocks: Sequence[Sequence[int]]) -> Rule:
     if isinstance(rule, Quota):
         return Quota(tuple(sum(rule.weights[i] for i in block) for block in blocks), rule.quota)
     return Junction(rule.needs_all, tuple(regrouped(part, blocks) for part in rule.parts))
+
+
+def can_pass(rule: Rule) -> bool:
+    """Whether all voters together pass the rule."""
+    return fold(rule, lambda q: sum(q.weights) >= q.quota, operator.and_, operator.or_)
+
+
+def blocking(rule: Rule) -> Rule:
+    """The dual rule, which a coalition passes if the others cannot pass this one."""
+    if isinstance(rule, Quota):
+        return Quota(rule.weights, sum(rule.weights) + 1 - rule.quota)
+    return Junction(not rule.needs_all, tuple(map(blocking, rule.parts)))
+
+
+def as_lists(rule: Rule) -> list[Any]:
+    """The rule as files store it."""
+    if isinstance(rule, Quota):
+        return ["quota", rule.quota, list(rule.weights)]
+    return ["all" if rule.needs_all else "any", *map(as_lists, rule.parts)]
+
+
+def from_lists(stored: list[Any], n: int) -> Rule:
+    """The rule of n voters that a file stores."""
+    if stored[0] != "quota":
+        first, *rest = (from_lists(part, n) for part in stored[1:])
+        return Junction({"all": True, "any": False}[stored[0]], (first, *rest))
+    _, quota, weights = stored
+    if len(weights) != n or any(type(x) is not int or x < 0 for x in (quota - 1, *weights)):
+        raise ValueError(f"a rule needs a quota above 0 and {n} weights, all whole")
+    return Quota(tuple(weights), quota)
 
 
 def as_array(weights: Sequence[int]) -> Array:

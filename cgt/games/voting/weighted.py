@@ -7,9 +7,9 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from cgt.core.display import html_table, shortened, show
-from cgt.core.game import Game
-from cgt.core.numbers import (
+from cgt._util.display import html_table, shortened, show
+from cgt.base.game import Game
+from cgt.base.numbers import (
     Array,
     Number,
     as_fraction,
@@ -18,14 +18,18 @@ from cgt.core.numbers import (
     plain,
     read_only,
 )
-from cgt.core.players import Players, Roster, by_player
-from cgt.core.simpler import simpler_arrays
-from cgt.core.weighting import Weighting
-from cgt.games.voting import power
+from cgt.base.players import Blocks, Players, Roster, by_player
+from cgt.base.simpler import simpler_arrays
 from cgt.games.voting.compound import VotingGame
 from cgt.games.voting.rule import Quota
 
 _DECIMAL = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?"
+# Weights that add up to this much are no shares of 1.
+_PERCENTAGES_TOTAL = 50
+
+
+class _Weight(Fraction):
+    """A quota that cannot be meant as a share."""
 
 
 class WeightedVotingGame(VotingGame):
@@ -40,7 +44,8 @@ class WeightedVotingGame(VotingGame):
         0.1 means 1/10.
     quota : number or str
         The least weight that wins. A string gives it as a share of the total: "majority"
-        (more than half), "2/3" or "65%" (at least that share).
+        (more than half), "2/3" or "65%" (at least that share). A number below 1 beside weights
+        that count votes could be either, and is an error.
     players : sequence of hashable, optional
         The labels, if `weights` has none.
 
@@ -74,8 +79,36 @@ class WeightedVotingGame(VotingGame):
         # Weights are held as whole numbers of 1/scale.
         self._scale = math.lcm(*(weight.denominator for weight in exact))
         self._units = tuple(w.numerator * (self._scale // w.denominator) for w in exact)
-        self._quota = self._read_quota(quota)
+        (self._quota,) = self._read_quotas([quota])
         super().__init__(roster, Quota(self._units, math.ceil(self._quota * self._scale)))
+
+    @staticmethod
+    def _with_quota(weights: Any, quota: Number, players: Players) -> "WeightedVotingGame":
+        """The game with a quota that is known to be a weight, however small."""
+        return WeightedVotingGame(weights, _Weight(as_fraction(quota, "quota")), players)
+
+    def _read_quotas(self, given: Sequence[Number | str]) -> list[Fraction]:
+        quotas = list(map(self._read_quota, given))
+        for text, quota in zip(given, quotas, strict=True) if max(quotas) <= 1 else ():
+            if self._may_be_share(text, quota):
+                percent = decimal_text(100 * quota)
+                share = str(quota) if "/" in percent else f"{percent}%"
+                weight = "1" if min(filter(None, self._units)) >= self._scale else "whole weights"
+                raise ValueError(
+                    f"a quota of {text} could be a share of the total weight, or a weight that "
+                    f"lets voters win alone: write '{share}' for the share, or use {weight} for "
+                    "the weight"
+                )
+        return quotas
+
+    def _may_be_share(self, given: Number | str, quota: Fraction) -> bool:
+        """Whether a quota below 1 stands beside weights that are counts, or percentages."""
+        worded = isinstance(given, str) and not re.fullmatch(_DECIMAL, given.strip().lower())
+        if quota >= 1 or worded or isinstance(given, _Weight):
+            return False
+        least, total = min(filter(None, self._units)), sum(self._units)
+        counts = least >= self._scale or total >= _PERCENTAGES_TOTAL * self._scale
+        return counts and quota * total > least
 
     def _read_quota(self, given: Number | str) -> Fraction:
         total = Fraction(sum(self._units), self._scale)
@@ -121,25 +154,29 @@ class WeightedVotingGame(VotingGame):
         known = {"weighted": True, "superadditive": margin >= 1, "constant-sum": margin == 1}
         return super()._properties | {name for name, holds in known.items() if holds}
 
-    def _simpler(self) -> Iterator[Game]:
+    def known_simpler(self) -> Iterator[Game]:
+        """Votes with rounder weights or a rounder quota."""
         for *weights, quota in simpler_arrays(as_numbers([*self.weights, self.quota], str)):
             if 0 < quota <= sum(weights):
-                yield WeightedVotingGame(weights, quota, self.players)
+                yield self._with_quota(weights, quota, self.players)
 
-    def _quota_curve(self, quotas: Sequence[Any], weighting: Weighting, relative: bool) -> Array:
-        whole = [math.ceil(self._read_quota(quota) * self._scale) for quota in quotas]
-        return power.quota_curve(self._units, whole, weighting, relative)
+    def rules_at(self, quotas: Sequence[Number | str]) -> list[Quota]:
+        """The rule in whole units at each of some other quotas."""
+        return [Quota(self._units, math.ceil(q * self._scale)) for q in self._read_quotas(quotas)]
 
-    def _whole_weights(self) -> tuple[tuple[int, ...], int]:
-        unit = math.gcd(*self._units)
-        quota = math.ceil(self._quota * self._scale / unit)
-        return tuple(min(weight // unit, quota) for weight in self._units), quota
-
-    def _merged(self, roster: Roster, blocks: list[list[int]]) -> Game | None:
+    def known_merger(self, players: Roster, blocks: Blocks) -> Game | None:
+        """The vote among the blocks, if they can still reach the quota."""
         weights = [Fraction(sum(self._units[i] for i in block), self._scale) for block in blocks]
-        if sum(weights) < self._quota:
-            return None
-        return WeightedVotingGame(weights, self._quota, roster.labels)
+        return (
+            self._with_quota(weights, self._quota, players) if sum(weights) >= self._quota else None
+        )
+
+    def _to_fields(self) -> dict[str, Any]:
+        return {"players": self.players, "weights": self.weights.tolist(), "quota": self.quota}
+
+    @classmethod
+    def _from_fields(cls, **fields: Any) -> "WeightedVotingGame":
+        return cls._with_quota(**fields)
 
     def __repr__(self) -> str:
         if self.n <= 20:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cgt.core.enumeration import masks_at
-from cgt.core.numbers import Array, objects
+from cgt.base.lattice import masks_at
+from cgt.base.numbers import Array, objects
 from cgt.solutions.stability.programme import Round
 from cgt.solutions.stability.span import Span
 from cgt.solutions.stability.surplus import Surplus

@@ -1,16 +1,63 @@
 """The least core."""
 
 import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import NamedTuple
 
-from cgt.core.allocation import Allocation
-from cgt.core.display import show
-from cgt.core.game import Game, require_game
-from cgt.core.numbers import Number
+from cgt._util.display import show
+from cgt.base.game import Game, require_game
+from cgt.base.numbers import Number
+from cgt.base.rounding import rounding_refusal
+from cgt.results.allocation import Allocation
+from cgt.results.table import Table
+from cgt.solutions.stability.blocking import shortfall_in_table
 from cgt.solutions.stability.nucleolus import lower_excesses
-from cgt.solutions.stability.programme import Programme
-from cgt.solutions.stability.surplus import Surplus
+from cgt.solutions.stability.programme import Programme, Round
+from cgt.solutions.stability.surplus import Surplus, surplus_of
 
 
+class LeastExcess(NamedTuple):
+    """A first round whose level has the right sign, and is 0 if only rounding says otherwise.
+
+    `surplus` has its units. With `eased`, the core is empty for the worths as they stand, but not
+    once their rounding errors are allowed for.
+    """
+
+    surplus: Surplus
+    step: Round
+    eased: bool = False
+
+
+def _first_round(surplus: Surplus) -> Round:
+    return next(Programme(surplus, floored=False).rounds())
+
+
+def least_excess(surplus: Surplus) -> LeastExcess:
+    """The first round of a game of two or more players."""
+    first = _first_round(surplus)
+    if not surplus.exact:
+        if not surplus.is_too_coarse(first.payoff):
+            if abs(first.level) > surplus.resolution:
+                rounding = surplus.rounding_in(first.weights) if first.level > 0 else 0
+                if abs(first.level) > rounding:
+                    return LeastExcess(surplus, first)
+            if surplus.worths.rounded and first.level >= -surplus.rounding_in(first.weights):
+                shares = surplus.to_game(first.payoff)
+                if shortfall_in_table(surplus.worths, shares, surplus.sign, None)[0] is None:
+                    return LeastExcess(surplus, replace(first, level=0.0))
+        return least_excess(surplus.in_fractions())
+    if not surplus.worths.rounded or not 0 < first.level <= surplus.rounding_in(first.weights):
+        return LeastExcess(surplus, first)
+    # This collection proves nothing, but one of smaller worths may.
+    easiest = surplus.at_its_easiest()
+    second = _first_round(easiest)
+    if second.level > 0:
+        return LeastExcess(surplus, replace(first, weights=second.weights))
+    return LeastExcess(easiest, replace(second, level=Fraction(0)), eased=True)
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
 class LeastCore(Allocation):
     """A payoff in the least core.
 
@@ -29,8 +76,9 @@ class LeastCore(Allocation):
 
     epsilon: Number
 
-    def _title(self) -> str:
-        return f"{super()._title()}, with epsilon {show(self.epsilon)}"
+    def _table(self) -> Table:
+        table = super()._table()
+        return replace(table, title=f"{table.title}, with epsilon {show(self.epsilon)}")
 
 
 def least_core(game: Game, exact: bool = False) -> LeastCore:
@@ -61,18 +109,13 @@ def least_core(game: Game, exact: bool = False) -> LeastCore:
     2         1/3
     """
     require_game(game)
-    surplus = Surplus(game, exact, "the least core")
+    surplus = surplus_of(game, exact, "the least core")
     if game.n == 1:
-        payoff, level = lower_excesses(surplus, False)[0], -math.inf
+        values, level = surplus.to_game(lower_excesses(surplus, False)[0]), -math.inf
     else:
-        first = next(Programme(surplus, floored=False).rounds())
-        payoff, level = first.payoff, first.level if surplus.typed else float(first.level)
-        if not surplus.typed and abs(level) <= surplus.resolution:
-            # Its sign says whether the core is empty, so whole numbers get a second look.
-            level = 0.0 if surplus.rounding else float(least_core(game, exact=True).epsilon)
-    values = surplus.to_game(payoff)
-    result = LeastCore(
-        "Point of the least core", game._roster, values, surplus.baseline, game._rule_note
-    )
-    result.epsilon = level
-    return result
+        found = least_excess(surplus)
+        if found.eased and surplus.typed:
+            raise rounding_refusal("whether the core is empty")
+        values = found.surplus.to_game(found.step.payoff)
+        level = found.step.level if surplus.typed else float(found.step.level)
+    return LeastCore.of(game, "Point of the least core", values, surplus.baseline, epsilon=level)

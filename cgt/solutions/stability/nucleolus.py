@@ -2,18 +2,26 @@
 
 import numpy as np
 
-from cgt.core.allocation import Allocation
-from cgt.core.display import show
-from cgt.core.game import Game, require_game
-from cgt.core.numbers import Array, to_result
-from cgt.core.progress import Progress
+from cgt._util.display import show
+from cgt._util.progress import Progress
+from cgt.base.game import Game, exact_twin, is_typed, require_game
+from cgt.base.numbers import Array, to_result
+from cgt.base.rounding import rounding_refusal
+from cgt.results.allocation import Allocation
 from cgt.solutions.stability.kohlberg import meets_kohlberg
 from cgt.solutions.stability.programme import Programme, Round
-from cgt.solutions.stability.surplus import Surplus
+from cgt.solutions.stability.surplus import Surplus, surplus_of
+from cgt.structure.nucleolus import nucleolus_of
 
 
 def _require_imputations(surplus: Surplus) -> None:
-    if surplus.gains[-1] < -surplus.rounding:
+    if surplus.gains[-1] >= 0:
+        return
+    if -surplus.gains[-1] <= surplus.rounding_in(dict.fromkeys(surplus.singles.tolist(), 1)):
+        if surplus.typed:
+            raise rounding_refusal("whether the game has an imputation")
+        surplus.gains[-1] = surplus.table[-1] = 0
+    else:
         alone = to_result(surplus.alone, surplus.exact).sum()
         sums = np.array([alone, alone + surplus.sign * surplus.gain(surplus.grand)])
         alone, together = to_result(sums, surplus.typed)
@@ -43,12 +51,16 @@ def lower_excesses(surplus: Surplus, floored: bool) -> tuple[Array, list[Round]]
 
 def _solve(game: Game, exact: bool, floored: bool, name: str) -> Allocation:
     require_game(game)
-    exact = exact or game._keeps_type
-    if (known := game._nucleolus(exact)) is not None:
-        return Allocation(name, game._roster, known, 0 * known[0])
-    surplus = Surplus(game, exact, f"the {name.lower()}")
-    values = surplus.to_game(lower_excesses(surplus, floored)[0])
-    return Allocation(name, game._roster, values, surplus.baseline, game._rule_note)
+    exact = exact or is_typed(game)
+    twin = exact_twin(game) if exact else game
+    if (known := nucleolus_of(twin, exact)) is not None:
+        return Allocation.of(twin, name, to_result(np.asarray(known), exact))
+    surplus = surplus_of(game, exact, f"the {name.lower()}")
+    payoff = lower_excesses(surplus, floored)[0]
+    if surplus.is_too_coarse(payoff):
+        surplus = surplus.in_fractions()
+        payoff = lower_excesses(surplus, floored)[0]
+    return Allocation.of(game, name, surplus.to_game(payoff), surplus.baseline)
 
 
 def nucleolus(game: Game, exact: bool = False) -> Allocation:
@@ -56,14 +68,14 @@ def nucleolus(game: Game, exact: bool = False) -> Allocation:
 
     A coalition's excess is its worth less its pay, or in a cost game what it pays beyond its own
     cost. An imputation shares out v(N) - v(empty) and leaves no player worse off than alone.
-    Bankruptcy and airport games are solved at any size, and other games up to 28 players.
+    Bankruptcy, airport and unanimity games are solved at any size, also when they are scaled,
+    grouped or shifted by an additive game, and other games up to 28 players.
 
     Parameters
     ----------
     game : Game
     exact : bool
-        Return Fractions, verified by Kohlberg's criterion. Floats are right to about 1e-12 of
-        the largest gain from cooperation.
+        Return Fractions, verified by Kohlberg's criterion.
 
     Returns
     -------

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from cgt.core.enumeration import masks_at
-from cgt.core.numbers import Array, Number
+from cgt.base.lattice import masks_at
+from cgt.base.numbers import Array, Number
 from cgt.solutions.stability.simplex import Basis, Row
 from cgt.solutions.stability.span import Span
 from cgt.solutions.stability.surplus import TOLERANCE, Surplus

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cgt.core.numbers import Array, objects
+from cgt.base.numbers import Array, objects
 
 
 class Row(NamedTuple):

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from cgt.core.enumeration import masks_at
-from cgt.core.numbers import Array, objects
+from cgt.base.lattice import masks_at
+from cgt.base.numbers import Array, objects
 
 
 class Span:

@@ -1,24 +1,30 @@
 """A game in the one form that the solvers see: gains beyond what each player has alone."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
-from cgt.core.enumeration import masks_at, subset_sums, tabulate
-from cgt.core.game import Game, Kind
-from cgt.core.numbers import (
+from cgt.base.enumeration import measure_table
+from cgt.base.game import Game, Kind, exact_twin, is_typed
+from cgt.base.lattice import masks_at, subset_sums
+from cgt.base.numbers import (
     Array,
     Number,
     as_numbers,
     keeps_type,
     magnitude,
+    objects,
     scalar,
     summable,
     to_exact,
     to_result,
     without_symbols,
 )
+from cgt.base.rounding import TableErrors, Worths, relative_error, sizes_as_floats
 from cgt.kernels.excess import worst_in_rows
 from cgt.solutions.stability.span import Span
 
@@ -27,6 +33,9 @@ SCALE_BITS = 10
 TOLERANCE = 1e-9
 # Scaled floats that differ by more than this are in the same order as the exact numbers.
 _CLEARLY = 1e-7
+# Floats are left for Fractions when a player alone does this many times worse than any payoff,
+# or when a share is below this part of the largest gain, which leaves it six digits or fewer.
+_LOPSIDED, _SMALL_SHARE = 10_000, 1e-6
 
 
 def gains_of(worths: Array, kind: Kind) -> Array:
@@ -37,20 +46,25 @@ def gains_of(worths: Array, kind: Kind) -> Array:
     return np.subtract(more, less, out=apart)
 
 
-def stakes_of(worths: Array, kind: Kind) -> Array:
-    """The worths that set the size of a payoff: the two ends, and the largest demand.
+def _stakes(worths: Array, kind: Kind) -> Array:
+    """The places that set the size of a payoff: the two ends, and the largest demand.
 
     A coalition that is ruled out by a huge cost, or a huge loss, never binds.
     """
-    return worths[[0, -1, int(worths.argmax() if kind == "value" else worths.argmin())]]
+    return np.array([0, len(worths) - 1, worths.argmax() if kind == "value" else worths.argmin()])
 
 
-def is_lopsided(worths: Array, kind: Kind) -> bool:
-    """Whether a player alone does so badly that gains in floats would lose the payoffs' digits."""
-    alone = worths[1 << np.arange(len(worths).bit_length() - 1)]
-    return bool(
-        0 < 10_000 * scalar(np.abs(stakes_of(worths, kind)).max()) < scalar(np.abs(alone).max())
-    )
+def compared_table(game: Game, exact: bool, job: str) -> Worths:
+    """The table of a job that compares worths, in Fractions if `exact`."""
+    worths = measure_table(exact_twin(game) if exact else game, job)
+    return replace(worths, values=without_symbols(worths.values, job))
+
+
+def surplus_of(game: Game, exact: bool, job: str) -> "Surplus":
+    """A game's surplus, with Fractions for results if `exact` or if the game has them."""
+    exact = exact or is_typed(game)
+    worths = compared_table(game, exact, job)
+    return Surplus(worths, game.kind, typed=exact or keeps_type(worths.values))
 
 
 class Surplus:
@@ -58,20 +72,22 @@ class Surplus:
 
     `gains` holds them as given, and `table` as floats in multiples of `unit`. A payoff is a
     player's share of the gains. With `exact`, payoffs are Fractions, and with `typed` the results
-    stay so. An excess below `resolution` may be rounding.
+    stay so. In floats, the solver cannot tell an excess below `resolution` from 0.
     """
 
-    def __init__(self, game: Game, exact: bool, job: str) -> None:
-        exact = exact or game._keeps_type
-        self.n, self.sign = game.n, 1 if game.kind == "value" else -1
-        worths = without_symbols(tabulate(game._exact() if exact else game, job), job)
-        self.typed, stakes = exact or keeps_type(worths), stakes_of(worths, game.kind)
-        self.rounding = game._rounding_error(stakes if stakes.any() else worths)
-        self.exact = self.typed or is_lopsided(worths, game.kind)
-        worths = summable(to_exact(worths) if self.exact else worths, 2 * game.n + 2)
-        self.baseline = to_result(worths[:1], self.typed)[0]
-        self.alone = worths[1 << np.arange(game.n)] - worths[0]
-        self.gains = gains_of(worths, game.kind)
+    def __init__(self, worths: Worths, kind: Kind, typed: bool, exact: bool = False) -> None:
+        self.worths, self.kind, self.typed, self.errors = worths, kind, typed, TableErrors(worths)
+        self.n, self.sign = len(worths).bit_length() - 1, 1 if kind == "value" else -1
+        self.singles, self._stakes = 1 << np.arange(self.n), _stakes(worths.values, kind)
+        stake, single = (
+            sizes_as_floats(worths.values[p]).max() for p in (self._stakes, self.singles)
+        )
+        # A player who does so badly alone would take the payoffs' digits with it.
+        self.exact = typed or exact or 0 < _LOPSIDED * stake < single
+        values = summable(to_exact(worths.values) if self.exact else worths.values, 2 * self.n + 2)
+        self.baseline = to_result(values[:1], typed)[0]
+        self.alone = values[self.singles] - values[0]
+        self.gains = gains_of(values, kind)
         largest = Fraction(scalar(max(self.gains.max(), -self.gains[-1]))) or Fraction(1)
         bits = largest.numerator.bit_length() - largest.denominator.bit_length() - SCALE_BITS
         self.unit = Fraction(2) ** bits
@@ -79,7 +95,47 @@ class Surplus:
             self.table = np.maximum(self.gains / self.unit, -1e300).astype(float)
         else:
             self.table = np.ldexp(self.gains, -bits, dtype=float)
-        self.resolution = max(self.rounding, 0 if self.exact else TOLERANCE * self.unit)
+
+    @cached_property
+    def resolution(self) -> float:
+        """The least excess that is sure to be no artefact of the float arithmetic."""
+        if self.exact:
+            return 0
+        subtracted = self.worths.relative * np.abs(self.alone).sum()
+        rounding = subtracted + 2 * self.errors.at(self._stakes).max()
+        return float(max(rounding, TOLERANCE * self.unit))
+
+    def in_fractions(self) -> "Surplus":
+        """The same, for exact arithmetic."""
+        return Surplus(self.worths, self.kind, self.typed, exact=True)
+
+    def at_its_easiest(self) -> "Surplus":
+        """The same with every rounding error on the side of a larger core."""
+        easing = self.errors.everywhere + self.errors.everywhere[0]
+        easing[0], easing[-1] = 0, -easing[-1]
+        values = to_exact(self.worths.values) - self.sign * objects(map(Fraction, easing.tolist()))
+        return Surplus(Worths(values), self.kind, typed=False, exact=True)
+
+    def rounding_in(self, weights: Mapping[int, Number]) -> float:
+        """The error of holding a weighted collection of coalitions against all players."""
+        places, shares = np.array([0, self.grand, *weights]), np.array([*weights.values()], float)
+        cover = sum(share for place, share in zip(weights, shares, strict=True) if place & 1)
+        return float(self.errors.at(places) @ np.r_[abs(shares.sum() - cover), cover, shares])
+
+    def is_too_coarse(self, payoff: Array) -> bool:
+        """Whether floats may have lost a share, because the game has much larger ones."""
+        if self.exact:
+            return False
+        shares, values = np.abs(self.to_game(payoff)), self.worths.values
+        scale = max(float(self.unit) * 2**SCALE_BITS, sizes_as_floats(self.alone).max())
+        small = shares < _SMALL_SHARE * scale
+        if not small.any() or shares[small].max() > relative_error(self.n) * scale:
+            return bool(small.any())
+        # The small shares are 0. That is right if the game has no small numbers for them.
+        among = values.reshape((2,) * self.n)[tuple(slice(None) if s else 0 for s in small[::-1])]
+        last = values[-1] - values[self.grand - self.singles[small]]
+        steps = np.abs(np.r_[among.ravel() - values[0], last])
+        return bool(np.any((steps > 0) & (steps < _SMALL_SHARE * scale)))
 
     @property
     def grand(self) -> int:

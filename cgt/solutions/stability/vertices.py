@@ -4,18 +4,22 @@ from fractions import Fraction
 
 import numpy as np
 
-from cgt.core.enumeration import masks_at
-from cgt.core.game import Game, require_game
-from cgt.core.limits import TooLargeError, require_at_most
-from cgt.core.numbers import Array, Masks, objects, to_result
+from cgt.base.game import Game, require_game
+from cgt.base.lattice import masks_at
+from cgt.base.limits import TooLargeError, require_at_most
+from cgt.base.numbers import Array, Masks, objects, to_result
+from cgt.base.rounding import relative_error, rounding_refusal
+from cgt.solutions.stability.least_core import least_excess
 from cgt.solutions.stability.programme import Programme
 from cgt.solutions.stability.simplex import Basis, Row
 from cgt.solutions.stability.span import Span
-from cgt.solutions.stability.surplus import Surplus
+from cgt.solutions.stability.surplus import Surplus, surplus_of
 
 MAX_PLAYERS = 20
 MAX_VERTICES = 20_000
 _CELLS_AT_ONCE = 2**22
+# A coordinate is a sum of several worths, and two vertices may err in opposite directions.
+_TWIN_STEPS = 64
 
 
 def _edges(tight: Masks, kept: Array, cut: Array, dimension: int) -> Array:
@@ -87,6 +91,40 @@ def _vertices(surplus: Surplus) -> Array:
     return points
 
 
+def _listed(surplus: Surplus) -> Array:
+    shares = _vertices(surplus)
+    # Coordinates that differ only by rounding must tie.
+    ranks = surplus.sign * (shares if surplus.exact else np.round(shares / float(surplus.unit), 7))
+    order = sorted(range(len(shares)), key=ranks.tolist().__getitem__)
+    return surplus.to_game(shares[order]) + 0
+
+
+def _without_twins(vertices: Array) -> Array:
+    """One of each set of vertices that only the worths' rounding sets apart."""
+    near = _TWIN_STEPS * relative_error(vertices.shape[1]) * np.abs(vertices).max(axis=0, initial=0)
+    kept = np.ones(len(vertices), dtype=bool)
+    for k, vertex in enumerate(vertices):
+        if kept[k]:
+            kept[k + 1 :] &= (np.abs(vertices[k + 1 :] - vertex) > near).any(axis=1)
+    return vertices[kept]
+
+
+def _in_floats(surplus: Surplus) -> Array:
+    if surplus.n == 1:
+        return _listed(surplus)
+    found = least_excess(surplus)
+    if found.step.level > 0:
+        return np.zeros((0, surplus.n))
+    if (
+        found.eased
+        and not surplus.exact
+        and not surplus.is_too_coarse(found.step.payoff.astype(float))
+    ):
+        return _listed(surplus)
+    vertices = _listed(found.surplus)
+    return _without_twins(vertices) if found.surplus.exact and surplus.worths.rounded else vertices
+
+
 def core_vertices(game: Game, exact: bool = False) -> Array:
     """The extreme points of the core.
 
@@ -113,9 +151,12 @@ def core_vertices(game: Game, exact: bool = False) -> Array:
     """
     require_game(game)
     require_at_most(game.n, MAX_PLAYERS, "listing the core's vertices", hint="")
-    surplus = Surplus(game, exact, "listing the core's vertices")
-    shares = _vertices(surplus)
-    # Coordinates that differ only by rounding must tie.
-    ranks = surplus.sign * (shares if surplus.exact else np.round(shares / float(surplus.unit), 7))
-    order = sorted(range(len(shares)), key=ranks.tolist().__getitem__)
-    return surplus.to_game(shares[order]) + 0
+    surplus = surplus_of(game, exact, "listing the core's vertices")
+    if not surplus.typed:
+        return _in_floats(surplus)
+    vertices = _listed(surplus)
+    if surplus.worths.rounded:
+        floats = Surplus(surplus.worths.as_floats(game.n), game.kind, typed=False)
+        if len(_in_floats(floats)) != len(vertices):
+            raise rounding_refusal("the number of the core's vertices")
+    return vertices

@@ -1,0 +1,104 @@
+# The public names. Type checkers read this list, and lazy_loader loads from it on first use.
+from . import (
+    estimators as estimators,
+    games as games,
+    plots as plots,
+    steps as steps,
+    structure as structure,
+    surrogates as surrogates,
+    testing as testing,
+    theory as theory,
+)
+from .base.game import Game as Game
+from .base.limits import TooLargeError as TooLargeError
+from .base.saving import save as save
+from .estimators.estimate import Estimate as Estimate
+from .estimators.shapley import (
+    estimate_banzhaf as estimate_banzhaf,
+    estimate_shapley as estimate_shapley,
+)
+from .files.loading import load as load
+from .files.tables import read_table as read_table
+from .files.weights import read_weights as read_weights
+from .games.classical.coverage import CoverageGame as CoverageGame
+from .games.derived.dual import dual as dual
+from .games.derived.merged import group as group, subgame as subgame
+from .games.derived.threshold import ThresholdGame as ThresholdGame
+from .games.function import FunctionGame as FunctionGame
+from .games.table import TableGame as TableGame, to_table as to_table
+from .games.voting.weighted import WeightedVotingGame as WeightedVotingGame
+from .models.explain import explain as explain
+from .models.explanation import Explanation as Explanation
+from .models.importance.loss import LossGame as LossGame
+from .models.importance.refit import DataGame as DataGame, RefitGame as RefitGame
+from .models.importance.regression import RegressionGame as RegressionGame
+from .models.masked import MaskedGame as MaskedGame
+from .properties.axioms import check_axioms as check_axioms
+from .properties.distance import (
+    SubmodularityGap as SubmodularityGap,
+    submodularity_gap as submodularity_gap,
+)
+from .properties.games import (
+    check_additive as check_additive,
+    check_all as check_all,
+    check_constant_sum as check_constant_sum,
+    check_convex as check_convex,
+    check_essential as check_essential,
+    check_monotone as check_monotone,
+    check_simple as check_simple,
+    check_subadditive as check_subadditive,
+    check_submodular as check_submodular,
+    check_superadditive as check_superadditive,
+)
+from .properties.players import (
+    check_dictator as check_dictator,
+    check_null_player as check_null_player,
+    check_symmetric as check_symmetric,
+    check_veto_player as check_veto_player,
+)
+from .properties.stability import (
+    BalancedCollection as BalancedCollection,
+    Blocking as Blocking,
+    check_balanced as check_balanced,
+    check_core as check_core,
+)
+from .results.allocation import Allocation as Allocation
+from .results.check import Check as Check, Report as Report, Witness as Witness
+from .running.checkpoint import Checkpoint as Checkpoint
+from .solutions.power.coleman import Coleman as Coleman, coleman as coleman
+from .solutions.power.minimal import (
+    count_minimal_winning as count_minimal_winning,
+    deegan_packel as deegan_packel,
+    holler as holler,
+    johnston as johnston,
+    minimal_winning_coalitions as minimal_winning_coalitions,
+)
+from .solutions.power.swings import (
+    banzhaf_swings as banzhaf_swings,
+    shapley_shubik as shapley_shubik,
+)
+from .solutions.stability.least_core import LeastCore as LeastCore, least_core as least_core
+from .solutions.stability.nucleolus import (
+    nucleolus as nucleolus,
+    prekernel as prekernel,
+    prenucleolus as prenucleolus,
+)
+from .solutions.stability.tau import tau_value as tau_value
+from .solutions.stability.vertices import core_vertices as core_vertices
+from .solutions.values.dividends import Dividends as Dividends, dividends as dividends
+from .solutions.values.interactions import (
+    Interactions as Interactions,
+    interactions as interactions,
+)
+from .solutions.values.myerson import myerson as myerson
+from .solutions.values.owen import owen as owen
+from .solutions.values.semivalues import (
+    banzhaf as banzhaf,
+    semivalue as semivalue,
+    shapley as shapley,
+)
+from .solutions.values.weighted import weighted_shapley as weighted_shapley
+from .studies.comparison import Comparison as Comparison, compare_estimators as compare_estimators
+from .studies.curves import PowerCurve as PowerCurve, power_curve as power_curve
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Games, players, numbers and rounding: what every other layer shares."""

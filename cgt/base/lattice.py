@@ -1,0 +1,78 @@
+"""Tables in bitmask order: their places, and sweeps that add one player to each coalition."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from cgt.base.numbers import Array, Masks, Number, read_only
+
+_CACHED_BITS = 16
+
+
+def without_and_with(table: Array, player: int) -> tuple[Array, Array]:
+    """Views of the worths without a player, and of the matching worths with it."""
+    pairs = table.reshape(-1, 2, 1 << player)
+    return pairs[:, 0], pairs[:, 1]
+
+
+def place_without(position: int, player: int) -> int:
+    """The table place of a flat position in the views of `without_and_with`."""
+    return (position >> player << (player + 1)) | (position & ((1 << player) - 1))
+
+
+def _steps(table: Array, players: range) -> Iterator[tuple[Array, Array]]:
+    for player in players:
+        without, joined = without_and_with(table, player)
+        if player < 3:  # numpy is slow on very short rows, so take them as columns.
+            yield from zip(without.T, joined.T, strict=True)
+        else:
+            yield without, joined
+
+
+def sweep(table: Array, operation: np.ufunc) -> None:
+    """For each player in turn, set v(S + i) to ``operation(v(S + i), v(S))``, in place.
+
+    Subtraction gives the Möbius transform, and the maximum gives the monotone cover.
+    """
+    n = len(table).bit_length() - 1
+    low = min(n, _CACHED_BITS)
+    pieces = [(piece, range(low)) for piece in table.reshape(-1, 1 << low)]
+    for piece, players in [*pieces, (table, range(low, n))]:
+        for without, joined in _steps(piece, players):
+            operation(joined, without, out=joined)
+
+
+def masks_at(indices: Array, n: int) -> Masks:
+    """The coalitions at these places of a table."""
+    octets = np.ascontiguousarray(indices, dtype="<u8").view(np.uint8).reshape(-1, 8)
+    return np.unpackbits(octets, axis=1, count=n, bitorder="little").view(bool)
+
+
+def places_of(masks: Masks) -> Array:
+    """The places in a table of these coalitions."""
+    padded = np.zeros((len(masks), 32), dtype=bool)
+    padded[:, : masks.shape[1]] = masks
+    return np.packbits(padded, bitorder="little").view("<u4")
+
+
+@cache
+def sizes_of(bits: int) -> Array:
+    """The size of every coalition in a table of this many players."""
+    return read_only(np.bitwise_count(np.arange(1 << bits, dtype=np.uint32)))
+
+
+def subset_sums(amounts: Array, start: Number = 0) -> Array:
+    """`start` plus the members' amounts, for every coalition in bitmask order."""
+    sums = np.full(1 << len(amounts), start, dtype=amounts.dtype)
+    for i in range(len(amounts)):
+        np.add(sums[: 1 << i], amounts[i : i + 1], out=sums[1 << i : 2 << i])
+    return sums
+
+
+def size_order(n: int) -> Array:
+    """The table places of all coalitions in textbook order: by size, then alphabetically."""
+    bits = [1 << i for i in range(n)]
+    places = (sum(chosen) for size in range(n + 1) for chosen in combinations(bits, size))
+    return np.fromiter(places, dtype=np.uint32, count=1 << n)

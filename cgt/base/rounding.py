@@ -1,0 +1,200 @@
+"""Worths with a bound on the rounding error of each.
+
+A comparison may overlook the errors of the worths that are in it, and no more. A worth that was
+born as a float keeps its bound when it is read as a Fraction.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cgt.base.lattice import subset_sums
+from cgt.base.numbers import (
+    Array,
+    Describe,
+    as_numbers,
+    holds_symbols,
+    is_symbolic,
+    joined,
+    to_exact,
+)
+
+EPSILON = float(np.finfo(np.float64).eps)
+# Machine epsilons above this belong to single or half precision.
+_COARSE = 1e-10
+# A difference of close floats ends in zero bits. More than this many mark a round number instead.
+_MOST_CANCELLED_BITS = 20
+_PLACES_AT_ONCE = 2**18
+
+
+def relative_error(n: int, epsilon: float = EPSILON) -> float:
+    """The share of a worth that may be rounding, if it is a sum over n players."""
+    # In single precision the worst case would hide real effects, so take the likely one.
+    return epsilon * (2 + n / 2 if epsilon < _COARSE else 1 + math.sqrt(n) / 2)
+
+
+def epsilon_for(n: int, relative: float) -> float:
+    """The machine epsilon that gives n players this relative error."""
+    fine = relative / (2 + n / 2)
+    return fine if fine < _COARSE else max(relative / (1 + math.sqrt(n) / 2), _COARSE)
+
+
+def epsilon_of(numbers: Any) -> float:
+    """The machine epsilon of the coarsest float among some numbers, or 0 if they are all exact."""
+    dtype = getattr(numbers, "dtype", None)
+    if dtype is not None and dtype != object:
+        dtype = dtype if isinstance(dtype, np.dtype) else np.asarray(numbers).dtype
+        return max(float(np.finfo(dtype).eps), EPSILON) if dtype.kind == "f" else 0.0
+    samples = dict(zip(map(type, numbers), numbers, strict=True)).values()
+    if any(map(is_symbolic, samples)):
+        import sympy
+
+        if any(is_symbolic(number) and number.has(sympy.Float) for number in numbers):
+            return EPSILON
+    floats = (x for x in samples if isinstance(x, float) or hasattr(x, "dtype"))
+    return max((epsilon_of(np.ravel(x)) for x in floats), default=0.0)
+
+
+def sizes_as_floats(values: Array) -> Array:
+    """The absolute values, for bounds. Those of symbols are unknown, and count as 0."""
+    if holds_symbols(values):
+        values = np.array([x if x.is_number else 0 for x in values], dtype=object)
+    if values.dtype == object:
+        return np.minimum(np.abs(values), 1e308).astype(float)
+    return np.abs(values, dtype=float)
+
+
+@dataclass(frozen=True)
+class Worths:
+    """Some worths. Each may be off by the share `relative` of itself, plus its `absolute`."""
+
+    values: Array
+    relative: float = 0.0
+    absolute: Array | None = None
+
+    @property
+    def rounded(self) -> bool:
+        """Whether any of them may have an error."""
+        return self.relative > 0 or self.absolute is not None
+
+    def errors(self) -> Array:
+        """The bound for each."""
+        if not self.rounded:
+            return np.zeros(self.values.shape)
+        errors = self.relative * sizes_as_floats(self.values)
+        return errors if self.absolute is None else errors + self.absolute
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, which: Any) -> "Worths":
+        absolute = None if self.absolute is None else self.absolute[which]
+        return Worths(self.values[which], self.relative, absolute)
+
+    def widened(self, errors: Array | float) -> "Worths":
+        """The same with more error, such as that of terms which cancelled."""
+        if not self.rounded or not np.any(errors):
+            return self
+        before = np.zeros(self.values.shape) if self.absolute is None else self.absolute
+        return Worths(self.values, self.relative, before + errors)
+
+    def exactly(self) -> "Worths":
+        """With floats read as the rationals that they stand for. Whole floats are exact."""
+        values = to_exact(self.values)
+        if values is self.values:
+            return self
+        if values.dtype == np.int64 and self.absolute is None and self.relative < _COARSE:
+            return Worths(values)
+        return Worths(values, self.relative, self.absolute)
+
+    def as_floats(self, n: int) -> "Worths":
+        """In floats, with the error that this adds."""
+        relative = max(self.relative, relative_error(n))
+        return Worths(self.values.astype(float, copy=False), relative, self.absolute)
+
+
+def read_worths(raw: Any, n: int, describe: Describe) -> Worths:
+    """Checked worths of n players, with the error that the type of their numbers implies."""
+    values, epsilon = as_numbers(raw, describe), epsilon_of(raw)
+    return Worths(values, relative_error(n, epsilon) if epsilon else 0.0)
+
+
+def join_worths(parts: Sequence[Worths]) -> Worths:
+    """Several batches end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    absolute = None
+    if any(part.absolute is not None for part in parts):
+        absolute = np.concatenate(
+            [np.zeros(p.values.shape) if p.absolute is None else p.absolute for p in parts]
+        )
+    values = joined([part.values for part in parts])
+    return Worths(values, max(part.relative for part in parts), absolute)
+
+
+class TableErrors:
+    """The error bounds of a whole table, which also shows where terms may have cancelled.
+
+    A small worth can be what is left of large terms, and then has their error. Two things betray
+    that: its members' own worths pull both ways, or its last bits are all 0.
+    """
+
+    def __init__(self, worths: Worths) -> None:
+        self._worths, self._n = worths, len(worths).bit_length() - 1
+
+    @cached_property
+    def _pulls(self) -> list[tuple[Array, Array]]:
+        """The upward and the downward terms, summed over the low and over the high players."""
+        ends = self._worths.values[np.r_[0, 1 << np.arange(self._n)]]
+        empty, *alone = np.clip(ends, -1e300, 1e300).astype(float)
+        terms, low = np.array(alone) - empty, self._n // 2
+        pulls = (np.maximum(sign * np.r_[empty, terms], 0) for sign in (1, -1))
+        return [(subset_sums(p[1 : low + 1], p[0]), subset_sums(p[low + 1 :])) for p in pulls]
+
+    @cached_property
+    def largest_worth(self) -> float:
+        """The largest absolute worth."""
+        values = self._worths.values
+        return float(sizes_as_floats(np.array([values.max(), values.min()], values.dtype)).max())
+
+    @property
+    def ceiling(self) -> float:
+        """No bound is above this."""
+        absolute = self._worths.absolute
+        relative = 2 * self._worths.relative * self.largest_worth
+        return relative + (0.0 if absolute is None else float(absolute.max()))
+
+    def at(self, places: Array) -> Array:
+        """The bounds at some places of the table."""
+        worths = self._worths[places]
+        if not worths.relative or holds_symbols(worths.values):
+            return worths.errors()
+        high, low = np.divmod(places, 1 << self._n // 2)
+        opposed = np.minimum(*(lows[low] + highs[high] for lows, highs in self._pulls))
+        sizes = sizes_as_floats(worths.values)
+        bits = sizes.view(np.int64) | 1 << 52
+        grain = bits & -bits
+        lost = np.minimum(sizes, 1e300) * np.where(grain <= 1 << _MOST_CANCELLED_BITS, grain - 1, 0)
+        cancelled = np.minimum(np.maximum(opposed, lost), self.largest_worth)
+        return worths.errors() + worths.relative * cancelled
+
+    @cached_property
+    def everywhere(self) -> Array:
+        """The bound at every place."""
+        errors = np.empty(len(self._worths))
+        for start in range(0, len(errors), _PLACES_AT_ONCE):
+            stop = min(start + _PLACES_AT_ONCE, len(errors))
+            errors[start:stop] = self.at(np.arange(start, stop))
+        return errors
+
+
+def rounding_refusal(question: str) -> ValueError:
+    """The error for an exact answer that would make a fact of a float's last digits."""
+    return ValueError(
+        f"there is no exact answer, because {question} depends on the rounding errors of worths "
+        "that are floats: solve the game in floats, or give its worths as Fractions"
+    )

@@ -1,0 +1,159 @@
+"""Semivalues, each as the chance of every coalition size that a player may join."""
+
+import math
+from fractions import Fraction
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from cgt.base.numbers import Array, as_numbers, holds_symbols, objects, to_exact, to_result
+
+# A chance below the least float is given as that float, since only the impossible gets 0.
+_LEAST_FLOAT_BITS = 1074
+
+
+def binomials(n: int) -> Array:
+    """Row n of Pascal's triangle, in Python integers."""
+    return objects(accumulate(range(n), lambda last, k: last * (n - k) // (k + 1), initial=1))
+
+
+class Weighting:
+    """A player joins s of the other n - 1 with chance ``chances[s]``, all such sets alike.
+
+    With `exact`, methods return Fractions or expressions, and otherwise floats.
+
+    Examples
+    --------
+    >>> import cgt, fractions, numpy
+    >>> half = fractions.Fraction(1, 2)
+    >>> cgt.structure.Weighting(2, False, numpy.array([half, half])).all_absent([0, 1])
+    array([1. , 0.5])
+    """
+
+    name = "Semivalue"
+
+    def __init__(self, n: int, exact: bool, chances: Array | None = None) -> None:
+        self.n, self.exact = n, exact
+        if chances is not None:
+            self.chances = chances
+
+    @cached_property
+    def chances(self) -> Array:
+        """The exact chance of each size."""
+        raise NotImplementedError
+
+    def exactly(self) -> "Weighting":
+        """The same semivalue with exact results."""
+        return type(self)(self.n, True, self.__dict__.get("chances"))
+
+    def mirrored(self) -> "Weighting":
+        """The semivalue that swaps those who are present and those who are absent."""
+        return Weighting(self.n, self.exact, self.chances[::-1])
+
+    def average(self, sums: Array) -> Array:
+        """The semivalue, from each player's marginal contributions summed by coalition size."""
+        sets = binomials(self.n - 1)
+        if sums.dtype == np.float64:
+            return (sums / sets.astype(float)) @ self.chances.astype(float)
+        weights = self.chances / sets
+        if holds_symbols(weights):
+            return sums.astype(object) @ weights
+        # Over one denominator the products are integers, and floats are rounded only once.
+        denominator = math.lcm(*(weight.denominator for weight in weights))
+        numerators = objects(w.numerator * (denominator // w.denominator) for w in weights)
+        totals = sums.astype(object) @ numerators
+        return (
+            totals * Fraction(1, denominator)
+            if self.exact
+            else (totals / denominator).astype(float)
+        )
+
+    def all_absent(self, counts: Array) -> Array:
+        """For each count k, the chance that k given other players are all absent."""
+        distinct, positions = np.unique(counts, return_inverse=True)
+        chances = objects(self._all_absent(int(k)) for k in distinct)
+        return (chances if self.exact else chances.astype(float))[positions]
+
+    @cached_property
+    def _float_chances(self) -> Array:
+        return self.chances.astype(float)
+
+    def _all_absent(self, k: int) -> Any:
+        others = self.n - 1
+        if self.exact:
+            # C(others - k, s) of the C(others, s) sets of size s avoid all k.
+            avoiding = binomials(others - k)
+            sizes = slice(len(avoiding))
+            return (self.chances[sizes] * avoiding / binomials(others)[sizes]).sum()
+        left = others - np.arange(others - k)
+        return self._float_chances[: others - k + 1] @ np.cumprod(np.r_[1.0, (left - k) / left])
+
+
+class Shapley(Weighting):
+    """Every size is equally likely."""
+
+    name = "Shapley value"
+
+    @cached_property
+    def chances(self) -> Array:
+        """The exact chance of each size."""
+        return np.full(self.n, Fraction(1, self.n), dtype=object)
+
+    def mirrored(self) -> Weighting:
+        """Itself."""
+        return self
+
+    def _all_absent(self, k: int) -> Any:
+        return Fraction(1, k + 1) if self.exact else 1 / (k + 1)
+
+
+class Banzhaf(Weighting):
+    """Every coalition is equally likely."""
+
+    name = "Banzhaf value"
+
+    @cached_property
+    def chances(self) -> Array:
+        """The exact chance of each size."""
+        return binomials(self.n - 1) * Fraction(1, 2 ** (self.n - 1))
+
+    def mirrored(self) -> Weighting:
+        """Itself."""
+        return self
+
+    def _all_absent(self, k: int) -> Any:
+        return Fraction(1, 2**k) if self.exact else math.ldexp(1.0, -min(k, _LEAST_FLOAT_BITS))
+
+
+def from_weights(weights: Any, n: int, exact: bool) -> Weighting:
+    """A user's weights, for each coalition of a size or for all coalitions of a size together.
+
+    Weights that sum to 1 in both readings sit on the sizes 0 and n - 1, where the two agree.
+    """
+    if isinstance(weights, str | dict | set) or not hasattr(weights, "__len__"):
+        raise TypeError(f"weights must be a sequence with one number for each size 0..{n - 1}")
+    given = as_numbers(weights, lambda size: f"the weight of size {size}")
+    if len(given) != n:
+        raise ValueError(f"weights needs {n} numbers, for the sizes 0..{n - 1}, not {len(given)}")
+    symbolic = holds_symbols(given)
+    for size in () if symbolic else np.flatnonzero(given < 0)[:1]:
+        raise ValueError(f"the weight of size {size} must not be negative: {given[size]}")
+    by_size = to_result(to_exact(given), exact=True)
+    by_coalition = by_size * binomials(n - 1)
+    slack = Fraction(1, 10**9) if given.dtype == np.float64 else 0
+    for chances in (by_coalition, by_size):
+        excess = chances.sum() - 1
+        if excess.simplify() == 0 if symbolic else abs(excess) <= slack:
+            return Weighting(n, exact or symbolic, chances)
+    total = by_coalition.sum()
+    raise ValueError(
+        f"weights must sum to 1 over the coalitions of the other {n - 1} players, counting "
+        f"weights[s] C({n - 1}, s) times, or else over the sizes; their plain sum is {given.sum()}"
+        + (
+            f" and their sum over coalitions is {float(total):g}"
+            if n < 500 and not symbolic
+            else ""
+        )
+    )

@@ -1,1 +1,0 @@
-"""Games, players, numbers and results: what every other layer shares."""

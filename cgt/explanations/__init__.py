@@ -1,1 +1,0 @@
-"""Explain many predictions of a model at once."""

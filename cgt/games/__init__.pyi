@@ -1,0 +1,35 @@
+# The public names. Type checkers read this list, and lazy_loader loads from it on first use.
+from .classical.additive import AdditiveGame as AdditiveGame
+from .classical.bankruptcy import BankruptcyGame as BankruptcyGame
+from .classical.concave import BudgetAdditiveGame as BudgetAdditiveGame, ConcaveGame as ConcaveGame
+from .classical.coverage import CoverageGame as CoverageGame
+from .classical.glove import GloveGame as GloveGame
+from .classical.log_det import LogDetGame as LogDetGame
+from .classical.unanimity import UnanimityGame as UnanimityGame
+from .derived.dual import dual as dual
+from .derived.merged import group as group, subgame as subgame
+from .derived.restricted import GraphRestrictedGame as GraphRestrictedGame
+from .derived.threshold import ThresholdGame as ThresholdGame
+from .function import FunctionGame as FunctionGame
+from .generators import (
+    random_coverage as random_coverage,
+    random_facility_location as random_facility_location,
+    random_table as random_table,
+    random_unanimity_sum as random_unanimity_sum,
+    random_voting as random_voting,
+)
+from .of_models import (
+    DataGame as DataGame,
+    LossGame as LossGame,
+    MaskedGame as MaskedGame,
+    RefitGame as RefitGame,
+    RegressionGame as RegressionGame,
+)
+from .operations.airport import AirportGame as AirportGame
+from .operations.facility import FacilityLocationGame as FacilityLocationGame
+from .operations.flow import FlowGame as FlowGame
+from .operations.graph_cut import GraphCutGame as GraphCutGame
+from .operations.spanning_tree import SpanningTreeGame as SpanningTreeGame
+from .table import TableGame as TableGame, to_table as to_table
+from .voting.bodies import voting_body as voting_body
+from .voting.weighted import WeightedVotingGame as WeightedVotingGame

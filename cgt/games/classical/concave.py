@@ -1,0 +1,93 @@
+"""Games that bend a weighted sum."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from cgt.base.game import Game
+from cgt.base.numbers import Array, Masks, Number, as_parameters, common_type
+from cgt.base.players import Players, numbers_by_player
+
+_KNOWN_CONCAVE = (np.sqrt, np.log1p, np.tanh)
+
+
+class ConcaveGame(Game):
+    """A coalition is worth a concave function of its members' total weight.
+
+    Parameters
+    ----------
+    weights : sequence, dict or Series
+        Each player's weight, not negative.
+    function : callable
+        Maps an array of floats to their worths. The game is submodular if it is concave, which
+        cgt takes on trust only for ``numpy.sqrt``, ``numpy.log1p`` and ``numpy.tanh``.
+    players : sequence of hashable, optional
+        The labels, if `weights` has none.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.games.ConcaveGame([9, 16, 11])({0, 1})
+    5.0
+    """
+
+    def __init__(
+        self,
+        weights: Any,
+        function: Callable[[Array], Any] = np.sqrt,
+        players: Players | None = None,
+    ) -> None:
+        if not callable(function):
+            raise TypeError(f"function must be callable, such as numpy.sqrt, not {function!r}")
+        roster, listed = numbers_by_player(weights, players, "weight", nonnegative=True)
+        super().__init__(roster)
+        self._weights, self._function = listed.astype(float), function
+
+    def _evaluate(self, masks: Masks) -> Any:
+        return self._function(masks @ self._weights)
+
+    @property
+    def _steady(self) -> bool:  # type: ignore[override]
+        return self._function in _KNOWN_CONCAVE
+
+    @property
+    def _properties(self) -> frozenset[str]:
+        return frozenset({"monotone", "submodular"} if self._function in _KNOWN_CONCAVE else ())
+
+
+class BudgetAdditiveGame(Game):
+    """A coalition is worth its members' total weight, up to a budget.
+
+    Parameters
+    ----------
+    weights : sequence, dict or Series
+        Each player's weight, not negative.
+    budget : number
+        The most that a coalition is worth.
+    players : sequence of hashable, optional
+        The labels, if `weights` has none.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game = cgt.games.BudgetAdditiveGame([3, 4, 5], budget=8)
+    >>> game({0, 1}), game({1, 2})
+    (7, 8)
+    """
+
+    _parameters = ("_weights", "_budget")
+    _steady = True
+
+    def __init__(self, weights: Any, budget: Number, players: Players | None = None) -> None:
+        roster, listed = numbers_by_player(weights, players, "weight", nonnegative=True)
+        super().__init__(roster)
+        cap = as_parameters([budget], lambda _: "budget", nonnegative=True)
+        self._weights, self._budget = common_type(listed, cap)
+
+    def _evaluate(self, masks: Masks) -> Array:
+        return np.minimum(masks @ self._weights, self._budget)
+
+    @property
+    def _properties(self) -> frozenset[str]:
+        return frozenset({"monotone", "submodular"})

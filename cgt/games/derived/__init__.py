@@ -1,0 +1,1 @@
+"""Games that are made from another game."""

@@ -1,0 +1,64 @@
+"""Duals."""
+
+import numpy as np
+
+from cgt.base.derived import DerivedGame
+from cgt.base.game import Game, Reader, empty_and_grand, guarantees, require_game, unmeasured
+from cgt.base.numbers import Masks, joined, summable
+from cgt.base.rounding import Worths
+
+
+class DualGame(DerivedGame):
+    """What a coalition adds when it joins last."""
+
+    def __init__(self, game: Game) -> None:
+        super().__init__([game], game.players, game.kind)
+        # Kept with the game that they are of, since a copy of this one may have another inside.
+        self._ends: tuple[Game, Worths] | None = None
+
+    def _inner_ends(self) -> Worths:
+        if self._ends is None or self._ends[0] is not self.inner[0]:
+            self._ends = self.inner[0], empty_and_grand(self.inner[0])
+        return self._ends[1]
+
+    def _derive(self, masks: Masks, read: Reader) -> Worths:
+        ends, rest = self._inner_ends(), read(self.inner[0], ~masks)
+        worths = summable(joined([ends.values, rest.values]), 3)
+        empty, grand, others = worths[:1], worths[1:2], worths[2:]
+        # Where the others are worth nothing, adding and subtracting would only round.
+        values = np.where(others == empty, grand, grand - others + empty)
+        if read is unmeasured:
+            return Worths(values)
+        errors = (rest.errors() + ends.errors().sum()) * masks.any(axis=1)
+        return Worths(values, max(ends.relative, rest.relative)).widened(errors)
+
+    @property
+    def _properties(self) -> frozenset[str]:
+        known, swaps = guarantees(self.inner[0]), {"convex": "submodular", "submodular": "convex"}
+        kept = known & {"simple", "monotone", "additive", "constant-sum", "weighted"}
+        return kept | {swaps[name] for name in known & set(swaps)}
+
+
+def dual(game: Game) -> Game:
+    """The game in which a coalition is worth what it adds by joining last.
+
+    Its worth is v(N) - v(N - S) + v(empty). The last term is 0 in the textbook, and makes the
+    dual of the dual the game itself in every case.
+
+    Parameters
+    ----------
+    game : Game
+
+    Returns
+    -------
+    Game
+
+    Examples
+    --------
+    >>> import cgt
+    >>> blocking = cgt.dual(cgt.WeightedVotingGame([1, 1, 1], quota=3))
+    >>> blocking({0})
+    1
+    """
+    require_game(game)
+    return game.inner[0] if isinstance(game, DualGame) else DualGame(game)

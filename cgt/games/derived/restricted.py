@@ -1,0 +1,72 @@
+"""Games in which only players who are connected in a graph can cooperate."""
+
+from typing import Any
+
+import numpy as np
+
+from cgt.base.derived import DerivedGame
+from cgt.base.game import Game, Reader, batch_size, require_game
+from cgt.base.numbers import Array, Masks, summable
+from cgt.base.rounding import Worths
+from cgt.games.graphs import require_graph
+
+
+class GraphRestrictedGame(DerivedGame):
+    """A coalition is worth the sum of its connected parts. Its Shapley value is `myerson`.
+
+    The empty coalition's worth counts once. The game is only ever asked about connected sets.
+
+    Parameters
+    ----------
+    game : Game
+    graph : networkx.Graph
+        Undirected, with players for nodes. A player who is not in it has no links.
+
+    Examples
+    --------
+    >>> import cgt, networkx
+    >>> squared = cgt.FunctionGame(lambda team: len(team) ** 2, 4)
+    >>> cgt.games.GraphRestrictedGame(squared, networkx.path_graph(4))({0, 1, 3})
+    5
+    """
+
+    def __init__(self, game: Game, graph: Any) -> None:
+        require_game(game)
+        require_graph(graph, undirected=True)
+        super().__init__([game], game.players, game.kind)
+        positions = {node: game.players.position(node) for node in graph}
+        links = [(positions[u], positions[v]) for u, v in graph.edges()]
+        self._links = np.array(links, dtype=np.intp).reshape(-1, 2).T
+
+    @property
+    def _batch_size(self) -> int:
+        return batch_size(self.n**2 // 2 + self._links.size)
+
+    def parts(self, masks: Masks) -> tuple[Masks, Array]:
+        """The connected parts of all coalitions, and the row that each belongs to."""
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        # One graph has a copy of the players for each row.
+        rows, links = np.nonzero(masks[:, self._links[0]] & masks[:, self._links[1]])
+        ends = rows * self.n + self._links[:, links]
+        graph = coo_array((np.ones(len(rows)), tuple(ends)), shape=(masks.size, masks.size))
+        present = np.flatnonzero(masks)
+        labels = connected_components(graph, directed=False)[1][present]
+        _, firsts, numbers = np.unique(labels, return_index=True, return_inverse=True)
+        parts = np.zeros((len(firsts), self.n), dtype=bool)
+        parts[numbers, present % self.n] = True
+        return parts, present[firsts] // self.n
+
+    def _derive(self, masks: Masks, read: Reader) -> Worths:
+        parts, rows = self.parts(masks)
+        parts = np.vstack([np.zeros(self.n, dtype=bool), parts])
+        keys = np.packbits(parts, axis=1).view(f"V{(self.n + 7) // 8}").ravel()
+        _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
+        found = read(self.inner[0], parts[firsts])[copies]
+        worths = summable(found.values, 2 * self.n)
+        totals = np.full(len(masks), worths[0], dtype=worths.dtype)
+        np.add.at(totals, rows, worths[1:] - worths[0])
+        errors = found.errors()
+        lost = np.bincount(rows, errors[1:] + errors[0], len(masks))
+        return Worths(totals, found.relative).widened(lost)

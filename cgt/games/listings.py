@@ -1,0 +1,137 @@
+"""Worths as people list them, by order or by coalition, put into a table."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from itertools import combinations, count
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from cgt.base.lattice import size_order
+from cgt.base.limits import MAX_ENUMERATED, require_at_most
+from cgt.base.numbers import Array, as_numbers
+from cgt.base.players import Players, Roster, listing
+
+_JOINERS = ("+", ",", "&", ";", "|", " ")
+
+
+def is_keyed_by_coalition(values: Any) -> bool:
+    """A dict is, and so is a Series unless its index merely numbers the rows."""
+    if isinstance(values, Mapping):
+        return True
+    return hasattr(values, "items") and values.index.dtype.kind not in "iu"
+
+
+def table_from_sequence(
+    values: Any, players: Players | None, order: str | None
+) -> tuple[Roster, Array]:
+    """The players and the table in bitmask order, from worths in the order named."""
+    length = len(values)
+    if players is None:
+        n = max((length - 1).bit_length(), 1)
+        if length not in (1 << n, (1 << n) - 1):
+            raise ValueError(
+                f"values has {length} worths, but n players need 2^n of them, "
+                "or 2^n - 1 without the empty coalition"
+            )
+        players = n
+    roster = Roster(players)
+    require_at_most(len(roster), MAX_ENUMERATED, "a table", "cgt.FunctionGame has no such limit")
+    skipped = (1 << len(roster)) - length
+    if skipped not in (0, 1):
+        raise ValueError(
+            f"values has {length} worths, but {len(roster)} players need {1 << len(roster)}, "
+            "or one fewer without the empty coalition"
+        )
+    places = (
+        size_order(len(roster))[skipped:] if order == "size" else range(skipped, length + skipped)
+    )
+    table = as_numbers(values, lambda i: f"the worth of {roster.name(places[i])}")
+    if order is None and skipped:
+        _require_one_reading(table, roster)
+    if order != "size" and not skipped:
+        return roster, table
+    return roster, _placed(table, places if order == "size" else slice(1, None), len(roster))
+
+
+def _require_one_reading(table: Array, roster: Roster) -> None:
+    """Books and R leave out the empty coalition and list by size, and some programs by bitmask."""
+    n = len(roster)
+    by_size = (sum(1 << i for i in c) for k in range(1, n + 1) for c in combinations(range(n), k))
+    for position, place in enumerate(by_size):
+        if table[position] != table[place - 1]:
+            raise ValueError(
+                f"worth {position + 1} of these {len(table):,} belongs to {roster.name(place)} "
+                f"with order='size', as in textbooks, and to {roster.name(position + 1)} with "
+                "order='bitmask': say which"
+            )
+
+
+def table_from_items(items: list[tuple[Any, Any]], players: Players | None) -> tuple[Roster, Array]:
+    """The players and the table in bitmask order, from (coalition, worth) pairs."""
+    if not items:
+        raise ValueError("values is empty")
+    given = None if players is None else Roster(players)
+    coalitions = _split_joined([key for key, _ in items], given)
+    roster = given or Roster(_labels_in(coalitions))
+    keys: dict[int, Any] = {}
+    for coalition, (key, _) in zip(coalitions, items, strict=True):
+        alone = coalition in roster or not isinstance(coalition, Iterable)
+        place = roster.place([coalition] if alone else coalition)
+        if place in keys:
+            raise ValueError(
+                f"coalition {roster.name(place)} is given twice, as {keys[place]!r} and {key!r}"
+            )
+        keys[place] = key
+    absent = (1 << len(roster)) - 1 - len(keys.keys() - {0})
+    if absent:
+        first = next(place for place in count(1) if place not in keys)
+        # A misspelt name adds a player, and with it many missing coalitions.
+        others = f", among others; the players are {listing(roster, 30)}"
+        raise ValueError(
+            f"the worth of coalition {roster.name(first)} is missing{others if absent > 1 else ''}"
+        )
+    places = list(keys)
+    worths = as_numbers([v for _, v in items], lambda i: f"the worth of {roster.name(places[i])}")
+    return roster, _placed(worths, places, len(roster))
+
+
+def _placed(worths: Array, places: Any, n: int) -> Array:
+    table = np.empty(1 << n, dtype=worths.dtype)
+    table[0] = worths[0] - worths[0]  # A zero of the worths' own type.
+    table[places] = worths
+    return table
+
+
+def _split_joined(keys: list[Any], players: Roster | None) -> list[Any]:
+    """The keys, with "mail+ads" as a tuple if its parts are players and it is not one itself."""
+    labels = {label for key in keys if isinstance(key, tuple | frozenset) for label in key}
+    labels |= set(players or ())
+    known = labels | {key for key in keys if isinstance(key, str)}
+
+    def split(key: Any) -> Any:
+        if isinstance(key, str) and key not in labels:
+            for joiner in _JOINERS:
+                parts = tuple(part.strip() for part in key.split(joiner))
+                if len(parts) > 1 and all(part and part in known for part in parts):
+                    return parts
+        return key
+
+    return list(map(split, keys))
+
+
+def _labels_in(keys: list[Any]) -> list[Hashable]:
+    """The labels in a dict's keys: integers in order, others as their own keys appear."""
+    words = [key for key in keys if isinstance(key, str)]
+    coalitions = [
+        list(key) if isinstance(key, Iterable) and not isinstance(key, str) else [key]
+        for key in keys
+        if key != ""
+    ]
+    named = {label for key in keys if isinstance(key, tuple | frozenset) for label in key}
+    letters = {word for word in words if len(word) == 1}
+    # "AB" spells two players when one of its letters is a key, and no tuple uses it as a label.
+    spelled = {word for word in words if word not in named and letters & set(word)}
+    coalitions = [list(c[0]) if len(c) == 1 and c[0] in spelled else c for c in coalitions]
+    labels = list(dict.fromkeys(label for c in sorted(coalitions, key=len) for label in c))
+    return sorted(labels) if all(isinstance(label, Integral) for label in labels) else labels

@@ -1,1 +1,0 @@
-"""Games whose players are the features of a model, or its training data."""

@@ -1,0 +1,1 @@
+"""Families from operations research: locations and networks."""

@@ -1,0 +1,90 @@
+"""Graph cut games."""
+
+from typing import Any
+
+import numpy as np
+
+from cgt.base.game import Game, batch_size
+from cgt.base.numbers import Array, Masks, summable
+from cgt.base.players import Blocks, Roster, block_sums
+from cgt.base.weighting import Weighting
+from cgt.games.classical.additive import AdditiveGame
+from cgt.games.graphs import edge_numbers, require_graph
+
+
+class GraphCutGame(Game):
+    """A set of nodes is worth the total weight of the edges that leave it.
+
+    Parameters
+    ----------
+    graph : networkx.Graph
+        Its nodes are the players. It may be directed, or have parallel edges.
+    weight : str or None
+        The edge attribute that holds the weight, not negative. As in networkx, an edge
+        without it weighs 1.
+
+    Examples
+    --------
+    >>> import cgt, networkx
+    >>> cgt.games.GraphCutGame(networkx.path_graph(4))({1})
+    2
+    """
+
+    _parameters = ("_weights",)
+    _steady = True
+
+    def __init__(self, graph: Any, weight: str | None = "weight") -> None:
+        require_graph(graph)
+        super().__init__(list(graph.nodes))
+        edges, weights = edge_numbers(graph, weight)
+        ends = [[self.players.positions[node] for node in edge[:2]] for edge in edges]
+        if not graph.is_directed():
+            ends, weights = (
+                ends + [pair[::-1] for pair in ends],
+                summable(np.tile(weights, 2), 2 * len(ends)),
+            )
+        self._tails, self._heads = np.array(ends, dtype=np.intp).reshape(-1, 2).T
+        self._weights = weights
+
+    @property
+    def _batch_size(self) -> int:
+        return batch_size(self.n + len(self._weights))
+
+    def _evaluate(self, masks: Masks) -> Array:
+        inside = np.ascontiguousarray(masks.T)
+        return self._weights @ (inside[self._tails] > inside[self._heads])
+
+    @property
+    def _properties(self) -> frozenset[str]:
+        return frozenset({"submodular"})
+
+    def known_semivalue(self, weighting: Weighting) -> Array | None:
+        """The tail gains an edge when the head is absent; the head loses it when the tail is in."""
+        if self.n == 1:
+            return None
+        absent = weighting.all_absent(np.array([1]))
+        weights = self._weights.astype(absent.dtype)
+        leaving, entering = np.zeros((2, self.n), dtype=absent.dtype)
+        np.add.at(leaving, self._tails, weights)
+        np.add.at(entering, self._heads, weights)
+        return (leaving + entering) * absent - entering
+
+    def known_merger(self, players: Roster, blocks: Blocks) -> Game | None:
+        """The cut between the blocks, plus each block's edges to the absent."""
+        import networkx
+
+        owners = np.full(self.n, -1)
+        for owner, block in enumerate(blocks):
+            owners[block] = owner
+        tails, heads = owners[self._tails], owners[self._heads]
+        outward: Blocks = [[] for _ in blocks]
+        graph = networkx.MultiDiGraph()
+        graph.add_nodes_from(players)
+        for edge in np.flatnonzero(tails >= 0).tolist():
+            if heads[edge] < 0:
+                outward[tails[edge]].append(edge)
+            else:
+                ends = players[tails[edge]], players[heads[edge]]
+                graph.add_edge(*ends, weight=self._weights[edge])
+        sums = block_sums(self._weights, outward)
+        return None if sums is None else GraphCutGame(graph) + AdditiveGame(sums, players)

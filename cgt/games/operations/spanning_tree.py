@@ -1,0 +1,106 @@
+"""Minimum-cost spanning tree games."""
+
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import numpy as np
+
+from cgt.base.game import Game, batch_size
+from cgt.base.limits import TooLargeError
+from cgt.base.numbers import Array, Masks, to_exact
+from cgt.games.graphs import edge_numbers, require_graph, require_node
+
+MAX_PLAYERS = 3000
+
+
+class SpanningTreeGame(Game):
+    """A cost game: a coalition pays for the cheapest tree that joins its members to a source.
+
+    Parameters
+    ----------
+    graph : networkx.Graph
+        Undirected. Its nodes, but for the source, are the players: at most 3,000.
+    source : hashable
+    weight : str or None
+        The edge attribute that holds the cost, not negative. An edge without it costs 1.
+    paths : bool
+        Let each link of the tree be a shortest path, which may pass outsiders. Otherwise a tree
+        has only members' edges, so every player needs an edge to the source.
+
+    Examples
+    --------
+    >>> import cgt, networkx
+    >>> graph = networkx.Graph()
+    >>> graph.add_weighted_edges_from([("well", "A", 5), ("well", "B", 8), ("A", "B", 2)])
+    >>> game = cgt.games.SpanningTreeGame(graph, "well")
+    >>> game({"B"}), game({"A", "B"})
+    (8, 7)
+    """
+
+    _parameters = ("_costs",)
+    _steady = True
+
+    def __init__(
+        self, graph: Any, source: Hashable, weight: str | None = "weight", paths: bool = False
+    ) -> None:
+        import networkx
+
+        require_graph(graph, undirected=True)
+        require_node(graph, source, "source")
+        super().__init__([node for node in graph if node != source], "cost")
+        if self.n > MAX_PLAYERS:
+            raise TooLargeError(
+                f"a spanning tree game has at most {MAX_PLAYERS:,} players, not {self.n:,}"
+            )
+        edges, costs = edge_numbers(graph, weight)
+        links = [
+            (u, v, cost) for (u, v, _), cost in zip(edges, to_exact(costs).tolist(), strict=True)
+        ]
+        if paths:
+            roads = networkx.MultiGraph()
+            roads.add_weighted_edges_from(links)
+            lengths = networkx.all_pairs_dijkstra_path_length(roads)
+            links = [(u, v, length) for u, row in lengths for v, length in row.items()]
+        positions = self.players.positions | {source: self.n}
+        listed = np.array([0, *(cost for _, _, cost in links)], dtype=costs.dtype)
+        # The search compares ranks, so it is the same for every type of number.
+        self._costs, ranks = np.unique(listed, return_inverse=True)
+        self._ranks = np.full((self.n + 1, self.n + 1), len(self._costs), dtype=np.int32)
+        tails, heads = ([positions[link[end]] for link in links] for end in (0, 1))
+        np.minimum.at(self._ranks, (tails + heads, heads + tails), np.tile(ranks[1:], 2))
+        for i in np.flatnonzero(self._ranks[-1, :-1] == len(self._costs))[:1]:
+            lack = (
+                "path to the source" if paths else "edge to the source: add one, or pass paths=True"
+            )
+            raise ValueError(f"player {self.players[i]!r} has no {lack}")
+
+    @property
+    def _batch_size(self) -> int:
+        return batch_size(16 * self.n)
+
+    def _links(self, masks: Masks) -> Iterator[tuple[Array, Array]]:
+        """Prim's algorithm for all coalitions at once: who joins each tree next, at what cost."""
+        waiting, rows, far = masks.copy(), np.arange(len(masks)), len(self._costs)
+        nearest, prices = np.tile(self._ranks[-1, :-1], (len(masks), 1)), np.r_[self._costs, 0]
+        for _ in range(masks.sum(axis=1).max()):
+            offers = np.where(waiting, nearest, far)
+            joining = offers.argmin(axis=1)
+            yield joining, prices[offers[rows, joining]]
+            waiting[rows, joining] = False
+            np.minimum(nearest, self._ranks[joining, :-1], out=nearest)
+
+    def _evaluate(self, masks: Masks) -> Array:
+        return sum(
+            (costs for _, costs in self._links(masks)), np.zeros(len(masks), self._costs.dtype)
+        )
+
+    def known_core_point(self, members: Masks) -> Array:
+        """Bird's rule: each member pays for the link by which it joins their tree."""
+        shares = np.zeros(self.n, dtype=self._costs.dtype)
+        for player, cost in self._links(members[None]):
+            shares[player] = cost
+        return shares
+
+    @property
+    def _properties(self) -> frozenset[str]:
+        return frozenset({"subadditive"})

@@ -1,0 +1,1 @@
+"""Games and explanations of a machine-learning model."""

@@ -1,0 +1,131 @@
+"""What `explain` returns."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cgt._util.display import show
+from cgt._util.extras import optional
+from cgt.base.numbers import Array, as_numbers
+from cgt.base.players import Roster
+from cgt.estimators.estimate import Estimate, Snapshot, critical_values
+from cgt.results.allocation import look_up
+from cgt.results.table import Drawable, Table, Tabular, pandas_index, require_shape
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Explanation(Tabular, Drawable):
+    """Shapley values for many rows. It prints each feature's mean absolute value.
+
+    Attributes
+    ----------
+    players : tuple
+        The labels of the features or groups.
+    values, stderr, dof : numpy.ndarray, shape (rows, n)
+        With several outputs there is a third axis for them. `stderr` is 0 where exact.
+    baseline : float or numpy.ndarray
+        The mean prediction on the background, for each output if there are several.
+    method : str
+        "exact", or the estimator that ran.
+    evaluations : int
+        The coalitions evaluated for all rows together.
+    outputs : tuple or None
+        The labels of the outputs, if there are several.
+    data : numpy.ndarray, shape (rows, n)
+        The features' values, with NaN for a group.
+    index : sequence
+        The rows' labels.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> explanation = cgt.explain(lambda rows: rows @ [1, 10], [[1, 1], [2, -3]], [0, 0])
+    >>> explanation.row(1).to_dict(), explanation[1]
+    ({0: 2.0, 1: -30.0}, array([ 10., -30.]))
+    """
+
+    players: Roster
+    values: Array
+    stderr: Array
+    dof: Array
+    baseline: Any
+    method: str
+    evaluations: int
+    outputs: tuple[Hashable, ...] | None
+    data: Array
+    index: Any
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "players", Roster(self.players))
+        for name in ("values", "stderr", "dof"):
+            require_shape(name, getattr(self, name), 1, self.players)
+        as_numbers(self.values, lambda k: f"value {k}")
+
+    @property
+    def exact(self) -> bool:
+        """Whether all coalitions were enumerated."""
+        return self.method == "exact"
+
+    def __getitem__(self, player: Hashable) -> Array:
+        return self.values[:, look_up(self.players, player)]
+
+    def __len__(self) -> int:
+        return len(self.players)
+
+    def __iter__(self) -> Any:
+        return iter(self.players)
+
+    def interval(self, level: float = 0.95) -> tuple[Array, Array]:
+        """The lower and upper ends of each value's confidence interval."""
+        margin = self.stderr * critical_values(self.dof, level)
+        return self.values - margin, self.values + margin
+
+    def row(self, position: int, output: Hashable | None = None) -> Estimate:
+        """The explanation of one row, by position, and of one output if there are several."""
+        column = () if self.outputs is None else (Roster(self.outputs, "output").position(output),)
+        arrays = (array[position][:, *column] for array in (self.values, self.stderr, self.dof))
+        snapshot = Snapshot(self.evaluations // len(self.values), *arrays)
+        baseline = np.asarray(self.baseline)[column]
+        return Estimate.after(
+            [snapshot],
+            name="Shapley value",
+            players=self.players,
+            baseline=float(baseline),
+            method=self.method,
+        )
+
+    def to_pandas(self) -> Any:
+        """The values as a DataFrame, with a column for each feature, or each output and feature."""
+        pandas, columns = optional("pandas", "ml"), pandas_index(self.players, "player")
+        if self.outputs is None:
+            return pandas.DataFrame(self.values, self.index, columns, copy=True)
+        frames = [pandas.DataFrame(v, self.index, columns) for v in np.moveaxis(self.values, 2, 0)]
+        return pandas.concat(frames, axis=1, keys=self.outputs, names=["output"])
+
+    def to_shap(self) -> Any:
+        """A ``shap.Explanation``, for shap's plots."""
+        return optional("shap", None).Explanation(
+            self.values.copy(),
+            base_values=np.array([self.baseline] * len(self.values)),
+            data=self.data.copy(),
+            feature_names=list(map(str, self.players)),
+            output_names=None if self.outputs is None else list(map(str, self.outputs)),
+            error_std=None if self.exact else self.stderr.copy(),
+        )
+
+    def _table(self) -> Table:
+        how = "exact" if self.exact else f"estimated by {self.method!r}"
+        rows = "1 row" if len(self.values) == 1 else f"{len(self.values):,} rows"
+        others = (0, *range(2, self.values.ndim))
+        return Table(
+            f"Shapley values of {rows}, {how} from {self.evaluations:,} evaluations",
+            {
+                "mean |value|": np.abs(self.values).mean(others),
+                "mean stderr": self.stderr.mean(others),
+            },
+            "player",
+            self.players,
+            cell_text=lambda column, value: show(value, 2 if column == "mean stderr" else 6),
+        )

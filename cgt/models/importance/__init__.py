@@ -1,0 +1,1 @@
+"""Games whose worth is a model's score: global importance, and the value of data."""

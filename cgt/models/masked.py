@@ -1,0 +1,70 @@
+"""Games that explain one prediction of a model."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+
+from cgt.base.game import Game
+from cgt.base.numbers import Array, Masks
+from cgt.base.players import Groups
+from cgt.base.rounding import Worths, relative_error
+from cgt.models.maskers.masker import Masker
+
+
+class MaskedGame(Game):
+    """A set of features is worth the mean prediction when only they come from `x`.
+
+    The other features come from each background row in turn, and all rows are used. One call
+    of the model gets at most 65,536 rows and about two million cells.
+
+    Parameters
+    ----------
+    predict : callable
+        Maps rows to one number each, or to several. It gets a DataFrame if `x` or `background`
+        is a pandas object, with the original dtypes unless a value would not fit them.
+    x : vector, Series or one-row DataFrame
+        The instance to explain. Named features are matched by name.
+    background : array_like, Series or DataFrame
+        One baseline row, or several rows.
+    groups : dict or sequence of iterables, optional
+        Features that act as one player, as for `group`.
+    output : int or label, optional
+        Which column of the prediction to explain. Required if there are several.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game = cgt.MaskedGame(lambda rows: rows[:, 0] * rows[:, 1], [3, 4], [[1, 0], [1, 2]])
+    >>> cgt.shapley(game)
+    Shapley value (baseline 1)
+    player  value
+    0           5
+    1           6
+    """
+
+    def __init__(
+        self,
+        predict: Callable[[Any], Any],
+        x: Any,
+        background: Any,
+        groups: Groups | None = None,
+        output: Hashable | None = None,
+    ) -> None:
+        self._masker = Masker(predict, x, background, groups, output)
+        if self._masker.instances != 1:
+            raise ValueError(
+                f"x must be one row, but it has {self._masker.instances}; cgt.explain takes many"
+            )
+        super().__init__(self._masker.roster)
+
+    @property
+    def _batch_size(self) -> int:
+        return self._masker.batch_size
+
+    def _evaluate_with_errors(self, masks: Masks) -> Worths:
+        values = super()._evaluate_with_errors(masks).values
+        return Worths(values, relative_error(self.n, self._masker.precision))
+
+    def _evaluate(self, masks: Masks) -> Array:
+        return self._masker.means(masks, np.zeros(len(masks), dtype=np.int64))[:, 0]

@@ -1,0 +1,1 @@
+"""How a feature is taken out of a model's input."""

@@ -1,0 +1,113 @@
+"""The masked games of many rows, as one source of worths for workers and checkpoints."""
+
+import hashlib
+import json
+
+import numpy as np
+
+from cgt._util.codec import encode
+from cgt.base.game import Game, batch_size, note_coalitions
+from cgt.base.lattice import masks_at, places_of
+from cgt.base.numbers import Array, Masks, as_numbers
+from cgt.base.rounding import Worths, relative_error
+from cgt.models.maskers.masker import Masker
+from cgt.running.resources import Resources
+from cgt.running.runner import Runner
+
+_ROW_BITS = 32
+
+
+class Rows:
+    """Mean predictions by coalition and row. For a runner, the row's number follows the flags."""
+
+    one_by_one = False
+
+    def __init__(self, masker: Masker) -> None:
+        self.masker, self.n = masker, len(masker.roster)
+
+    @property
+    def batch_size(self) -> int:
+        """How many coalitions to ask for at once."""
+        return self.masker.batch_size
+
+    def table(self) -> Array:
+        """The rows as the model sees them."""
+        count, mixer = self.masker.instances, self.masker.mixer
+        return np.asarray(
+            mixer.mix(np.ones((count, len(mixer.features)), dtype=bool), np.arange(count), 0, 1)
+        )
+
+    def means(self, masks: Masks, which: Array) -> Array:
+        """A row of outputs for each coalition, with the instance in `which`."""
+        try:
+            means = self.masker.means(masks, which)
+        except Exception as error:
+            where = (
+                f"row {which[0]}" if which[0] == which[-1] else f"rows {which[0]} to {which[-1]}"
+            )
+            note_coalitions(error, self.masker.roster, masks, f", for {where}")
+            raise
+        outputs = means.shape[1]
+
+        def describe(k: int) -> str:
+            return f"the prediction for {self._name(masks[k // outputs], which[k // outputs])}"
+
+        return as_numbers(means, describe).reshape(means.shape)
+
+    def _name(self, mask: Masks, row: int) -> str:
+        return f"row {row} with {self.masker.roster.name(mask)}"
+
+    def measure(self, masks: Masks) -> Worths:
+        """The same, for flags that end in the row's number."""
+        means = self.means(masks[:, : self.n], places_of(masks[:, self.n :]).astype(np.int64))
+        return Worths(means, relative_error(self.n, self.masker.precision))
+
+
+class ManagedRows(Rows):
+    """The same through a call's workers and checkpoint."""
+
+    def __init__(self, masker: Masker, opened: Resources) -> None:
+        super().__init__(masker)
+        if opened.store is not None:
+            # A few fresh worths would miss a change in one row of many.
+            digest = hashlib.sha256(json.dumps(encode(self.table().tolist(), repr)).encode())
+            opened.claim(
+                masker.roster, f"{masker.instances} rows with digest {digest.hexdigest()[:16]}"
+            )
+        self._runner = Runner(
+            opened,
+            Rows(masker),
+            np.c_[
+                np.ones((masker.instances, self.n), dtype=bool),
+                masks_at(np.arange(masker.instances), _ROW_BITS),
+            ],
+            lambda flags: self._name(flags[: self.n], places_of(flags[None, self.n :])[0]),
+        )
+
+    @property
+    def batch_size(self) -> int:
+        """How many coalitions to ask for at once."""
+        return batch_size(self.n)
+
+    def means(self, masks: Masks, which: Array) -> Array:
+        """A row of outputs for each coalition, with the instance in `which`."""
+        return self._runner(np.c_[masks, masks_at(which, _ROW_BITS)])
+
+
+class RowGame(Game):
+    """The masked game of one row and one output."""
+
+    def __init__(self, rows: Rows, row: int, output: int) -> None:
+        super().__init__(rows.masker.roster)
+        self._rows, self._row, self._output = rows, row, output
+
+    @property
+    def _batch_size(self) -> int:
+        return self._rows.batch_size
+
+    def _evaluate_with_errors(self, masks: Masks) -> Worths:
+        values = super()._evaluate_with_errors(masks).values
+        return Worths(values, relative_error(self.n, self._rows.masker.precision))
+
+    def _evaluate(self, masks: Masks) -> Array:
+        return self._rows.means(masks, np.full(len(masks), self._row))[:, self._output]

@@ -1,0 +1,1 @@
+"""What solutions and checks return, and how it prints, converts and saves."""

@@ -1,0 +1,102 @@
+"""Where a call's evaluations run and are kept. With neither, nothing else here is imported."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from cgt.base.game import Game
+from cgt.base.players import Roster, listing
+
+if TYPE_CHECKING:
+    from cgt.running.checkpoint import Checkpoint, Store
+
+CheckpointLike: TypeAlias = "Checkpoint | str | os.PathLike[str] | None"
+
+
+def count_workers(n_jobs: Any) -> int:
+    """How many workers joblib would use. None means 1, unless joblib is configured otherwise."""
+    if n_jobs is not None and (
+        isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0
+    ):
+        raise ValueError(f"n_jobs must be a number of workers, or -1 for all cores, not {n_jobs!r}")
+    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules):
+        return 1
+    import joblib
+
+    return max(joblib.effective_n_jobs(n_jobs), 1)
+
+
+class Resources:
+    """One call's workers and open checkpoint."""
+
+    def __init__(self, n_jobs: int | None, checkpoint: CheckpointLike) -> None:
+        self.n_jobs = n_jobs
+        self.checkpoint: Checkpoint | None = None
+        self.store: Store | None = None
+        if checkpoint is not None:
+            from cgt.running.checkpoint import Checkpoint, Store
+
+            given = checkpoint if isinstance(checkpoint, Checkpoint) else Checkpoint(checkpoint)
+            self.checkpoint, self.store = given, Store(given.path)
+
+    @property
+    def idle(self) -> bool:
+        """Whether there is nothing to manage: one worker, and no checkpoint."""
+        return count_workers(self.n_jobs) == 1 and self.store is None
+
+    def refusal(self, reason: str) -> ValueError:
+        """The error for a checkpoint that is not this game's."""
+        assert self.store is not None
+        return ValueError(f"checkpoint {self.store.path} belongs to a different game: {reason}")
+
+    def claim(self, roster: Roster, subject: str = "a game") -> None:
+        """Mark the checkpoint as being for these players, or refuse it if it is for others."""
+        if self.store is not None:
+            from cgt._util.codec import decode, encode
+
+            players = encode(list(roster), repr)
+            if (stored := self.store.fact("players", players)) != players:
+                theirs, ours = (listing(decode(labels)) for labels in (stored, players))
+                raise self.refusal(
+                    f"its {len(stored)} players are {theirs}, and these {len(players)} are {ours}"
+                )
+            if (stored := self.store.fact("subject", subject)) != subject:
+                raise self.refusal(f"it is for {stored}, and this is {subject}")
+
+    def seed(self, rng: Any) -> Any:
+        """The user's seed. Without one, a run that resumes must draw what it drew before."""
+        if rng is None and self.store is not None:
+            return int(self.store.fact("seed", str(int.from_bytes(os.urandom(16)))))
+        return rng
+
+
+@contextmanager
+def resources(n_jobs: int | None, checkpoint: CheckpointLike) -> Iterator[Resources]:
+    """Open the checkpoint, if there is one, for the length of a call."""
+    opened = Resources(n_jobs, checkpoint)
+    try:
+        yield opened
+    finally:
+        if opened.store is not None:
+            opened.store.close()
+
+
+def within(opened: Resources, game: Game) -> Game:
+    """The game on these resources, which is the game itself if there is nothing to manage."""
+    if opened.idle:
+        return game
+    from cgt.running.managed import manage
+
+    return manage(game, opened)
+
+
+@contextmanager
+def managed(game: Game, n_jobs: int | None, checkpoint: CheckpointLike) -> Iterator[Game]:
+    """The game on these workers and with this checkpoint, for the length of a call."""
+    with resources(n_jobs, checkpoint) as opened:
+        yield within(opened, game)

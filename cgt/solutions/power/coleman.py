@@ -1,0 +1,100 @@
+"""Coleman's measures: the power to act, to prevent action and to initiate it."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from cgt._util.display import show
+from cgt.base.game import Game, is_typed, require_game
+from cgt.base.numbers import Array, Number, to_result
+from cgt.base.weighting import Banzhaf, Weighting, binomials
+from cgt.games.voting.weighted import WeightedVotingGame
+from cgt.results.allocation import Allocation
+from cgt.results.table import Table, Tabular
+from cgt.solutions.power.swings import solve_simple
+from cgt.solutions.values.semivalues import banzhaf, solve
+from cgt.structure.rules import single_vote
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Coleman(Tabular):
+    """Coleman's three measures.
+
+    Attributes
+    ----------
+    act : number
+        The share of all coalitions that win.
+    prevent : Allocation
+        The share of the winning coalitions in which each player is critical.
+    initiate : Allocation
+        The share of the losing coalitions that each player would turn into winning ones.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.coleman(cgt.games.voting_body("un-security-council")).prevent["France"]
+    1.0
+    """
+
+    act: Number
+    prevent: Allocation
+    initiate: Allocation
+
+    def _table(self) -> Table:
+        columns = {"to prevent": self.prevent.values, "to initiate": self.initiate.values}
+        title = f"Coleman's indices (power to act {show(self.act)})"
+        return Table(title, columns, "player", self.prevent.players)
+
+
+def _chances(game: Game, exact: bool) -> Array:
+    """The shares of the coalitions that win and that lose."""
+    if (rule := single_vote(game)) is not None:
+        # A new voter swings every winning coalition if it has a veto, and every losing one if it
+        # can win alone.
+        weights, quota = rule
+        veto = sum(weights) - quota + 1
+        games = (
+            WeightedVotingGame([w, *weights], q) for w, q in ((veto, quota + veto), (quota, quota))
+        )
+        return np.array([banzhaf(extended, exact=exact)[0] for extended in games])
+    # The share that wins grows with the size by the players' mean marginal contribution.
+    larger = np.cumsum(binomials(game.n)[:0:-1])[::-1] * Fraction(2, game.n * 2**game.n)
+    winning = solve(game, Weighting(game.n, True, larger)).values.sum() / 2
+    return to_result(np.array([winning, 1 - winning]), exact)
+
+
+def coleman(game: Game, exact: bool = False) -> Coleman:
+    """Coleman's power of the body to act, and of each member to prevent and to initiate action.
+
+    Parameters
+    ----------
+    game : Game
+        A simple game, as for `shapley_shubik`.
+    exact : bool
+        Return Fractions.
+
+    Returns
+    -------
+    Coleman
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.coleman(cgt.WeightedVotingGame({"A": 2, "B": 1, "C": 1}, 3), exact=True)
+    Coleman's indices (power to act 3/8)
+    player  to prevent  to initiate
+    A                1          3/5
+    B              1/3          1/5
+    C              1/3          1/5
+    """
+    require_game(game)
+    exact = exact or is_typed(game)
+    swings, chances = solve_simple(game, Banzhaf(game.n, exact)).values, _chances(game, exact)
+    if not exact and chances.min() < 1e-250:  # The floats underflowed.
+        swings, chances = banzhaf(game, exact=True).values, _chances(game, True)
+    prevent, initiate = (
+        Allocation.of(game, name, to_result(swings / (2 * chance), exact), 0)
+        for name, chance in zip(("Power to prevent", "Power to initiate"), chances, strict=True)
+    )
+    return Coleman(to_result(chances, exact).tolist()[0], prevent, initiate)

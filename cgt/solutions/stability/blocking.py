@@ -1,0 +1,103 @@
+"""Find a coalition that a payoff leaves short by more than rounding."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cgt.base.game import Game, empty_and_grand, end_masks, measure
+from cgt.base.lattice import masks_at, subset_sums
+from cgt.base.numbers import Array, Masks, Number, is_typed_number, scalar, summable, weighted_sums
+from cgt.base.rounding import TableErrors, Worths, join_worths, relative_error
+from cgt.structure.worst_off import worst_off_of
+
+# A computed share has some of the error of the largest one, but keeps nine digits of its own.
+_SOLVER_STEPS, _OWN_DIGITS = 64, 1e-9
+_PLACES_AT_ONCE = 2**16
+
+
+class Shortfall(NamedTuple):
+    """A coalition, its worth beyond the empty one's, its pay, and the gap that was allowed."""
+
+    members: Masks
+    worth: Number
+    paid: Number
+    tolerance: float
+
+
+def share_errors(shares: Array, sign: int) -> Array:
+    """How far rounding may have moved each share."""
+    if shares.dtype != np.float64:
+        return np.zeros(len(shares))
+    relative, sizes = relative_error(len(shares)), np.abs(shares)
+    inherited = _SOLVER_STEPS * relative * sizes.max()
+    # A computed share that is barely on the wrong side of 0 may be 0.
+    may_be_zero = (sign * shares < 0) & (sizes <= 4 * relative * sizes.max())
+    solved = np.where(may_be_zero, sizes, np.minimum(inherited, _OWN_DIGITS * sizes))
+    return 2 * relative * sizes + np.where(list(map(is_typed_number, shares.tolist())), 0, solved)
+
+
+def _alike(worths: Worths, shares: Array) -> tuple[Worths, Array]:
+    if np.float64 in (worths.values.dtype, shares.dtype):
+        return worths.as_floats(len(shares)), shares.astype(float)
+    return replace(worths, values=summable(worths.values, 4)), shares
+
+
+def shortfall_in_table(
+    table: Worths, shares: Array, sign: int, tolerance: float | None
+) -> tuple[Shortfall | None, float]:
+    """The worst shortfall, or a sum that is off; and the gap that all players were allowed."""
+    table, shares = _alike(table, shares)
+    n, errors, own = len(shares), TableErrors(table), share_errors(shares, sign)
+    worths, paid = table.values - table.values[0], subset_sums(shares)
+    gaps, grand = sign * (worths - paid), len(worths) - 1
+    gaps[-1] = abs(gaps[-1])
+
+    def allowed(places: Array) -> Array:
+        if tolerance is not None or not (table.rounded or own.any()):
+            return np.full(len(places), tolerance or 0)
+        return errors.at(places) + errors.at(np.zeros(1, dtype=int)) + masks_at(places, n) @ own
+
+    def suspects() -> Iterator[Array]:
+        yield from (np.array([grand]), np.argmax(gaps, keepdims=True))
+        places = np.flatnonzero(gaps > 0)
+        places = places[np.argsort(-gaps[places], kind="stable")]
+        yield from np.split(places, range(_PLACES_AT_ONCE, len(places), _PLACES_AT_ONCE))
+
+    for places in suspects():
+        slack = allowed(places)
+        for k in np.flatnonzero(gaps[places] > slack)[:1]:
+            place, members = places[k], masks_at(places[[k]], n)[0]
+            found = Shortfall(members, scalar(worths[place]), scalar(paid[place]), float(slack[k]))
+            return found, found.tolerance
+    return None, float(allowed(np.array([grand]))[0])
+
+
+def shortfall_by_structure(
+    game: Game, shares: Array, sign: int, tolerance: float | None
+) -> tuple[Shortfall | None, float] | None:
+    """The same from the game's worst-off coalition, if it knows that."""
+    ends, shares = _alike(empty_and_grand(game), shares)
+    own = share_errors(shares, sign)
+    # Easing each share first keeps a large coalition's rounding from outranking a real shortfall.
+    eased = shares + sign * own if tolerance is None and own.any() else shares
+    if (suspects := worst_off_of(game, eased)) is None:
+        return None
+    masks = np.vstack([end_masks(game.n), suspects])
+    found, shares = _alike(join_worths([ends, measure(game, masks[2:])]), shares)
+    worths, paid, errors = (
+        found.values - found.values[0],
+        weighted_sums(masks, shares),
+        found.errors(),
+    )
+    gaps = sign * (worths - paid)
+    gaps[1] = abs(gaps[1])
+    slack = (
+        errors + errors[0] + masks @ own if tolerance is None else np.full(len(masks), tolerance)
+    )
+    short = np.flatnonzero(gaps > slack)
+    if len(short) == 0:
+        return None, float(slack[1])
+    k = 1 if 1 in short else short[np.argmax(gaps[short])]
+    return Shortfall(masks[k], scalar(worths[k]), scalar(paid[k]), float(slack[k])), float(slack[k])

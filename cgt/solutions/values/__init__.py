@@ -1,0 +1,1 @@
+"""Values: each player's mean contribution, and its relatives."""

@@ -1,0 +1,109 @@
+"""Harsanyi dividends."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from cgt.base.enumeration import tabulate
+from cgt.base.game import Game, exact_twin, is_typed, require_game
+from cgt.base.lattice import sweep
+from cgt.base.numbers import Array, Number, keeps_type, scalar, summable, to_result
+from cgt.base.players import Roster
+from cgt.results.table import Table, Tabular
+
+MAX_EXACT = 24
+
+
+class _Coalitions:
+    """Every coalition in bitmask order, without listing them."""
+
+    def __init__(self, players: Roster) -> None:
+        self._players = players
+
+    def __iter__(self) -> Iterator[frozenset[Hashable]]:
+        return (frozenset(self._players.coalition(p)) for p in range(1 << len(self._players)))
+
+
+@dataclass(repr=False, eq=False)
+class Dividends(Tabular):
+    """One number for each coalition, indexed by any iterable of labels.
+
+    Attributes
+    ----------
+    values : numpy.ndarray
+        All 2^n dividends, in bitmask order.
+    players : tuple
+        The labels.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.dividends(cgt.TableGame({"A": 1, "B": 2, "AB": 5}))["A", "B"]
+    2.0
+    """
+
+    players: Roster
+    values: Array
+
+    def __post_init__(self) -> None:
+        self.players = Roster(self.players)
+        if len(self.values) != 1 << len(self.players):
+            raise ValueError("values does not have one entry for each coalition")
+
+    def __getitem__(self, coalition: Iterable[Hashable] | Hashable) -> Number:
+        alone = coalition in self.players
+        return scalar(self.values[self.players.place([coalition] if alone else coalition)])
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __iter__(self) -> Iterator[Number]:
+        return map(scalar, self.values)
+
+    def to_dict(self) -> dict[frozenset[Hashable], Number]:
+        """The dividends by coalition, as a dict with frozensets for keys."""
+        return dict(zip(_Coalitions(self.players), self, strict=True))
+
+    def _table(self) -> Table:
+        title, labels = "Harsanyi dividends", _Coalitions(self.players)
+        columns = {"dividend": self.values}
+        return Table(title, columns, "coalition", labels, title, label_text=self.players.name)
+
+
+def dividends(game: Game, exact: bool = False) -> Dividends:
+    """The Harsanyi dividends: what each coalition earns beyond all of its proper subsets.
+
+    A coalition's worth is the sum of its subsets' dividends. The limit is 28 players in floats
+    and 24 in Fractions.
+
+    Parameters
+    ----------
+    game : Game
+    exact : bool
+        Return Fractions. A game of Fractions or sympy expressions keeps its type anyway.
+
+    Returns
+    -------
+    Dividends
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.dividends(cgt.TableGame({"A": 1, "B": 2, "AB": 5}))
+    Harsanyi dividends
+    coalition   dividend
+    {}                 0
+    {'A'}              1
+    {'B'}              2
+    {'A', 'B'}         2
+    """
+    require_game(game)
+    if exact or is_typed(game):
+        table, exact = tabulate(exact_twin(game), "listing exact dividends", MAX_EXACT), True
+    else:
+        table = tabulate(game, "listing the dividends")
+        exact = keeps_type(table)
+    table = np.require(summable(table, len(table)), requirements="W")
+    sweep(table, np.subtract)
+    return Dividends(game.players, to_result(table, exact))

@@ -1,0 +1,201 @@
+"""Shapley and Banzhaf interaction indices."""
+
+import math
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, chain, combinations
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from cgt._util.arguments import require_choice, require_count
+from cgt._util.progress import Progress
+from cgt.base.enumeration import tabulate
+from cgt.base.game import Game, exact_twin, is_typed, require_game
+from cgt.base.lattice import without_and_with
+from cgt.base.limits import MAX_TABULATED, TooLargeError, require_at_most
+from cgt.base.marginals import sum_by_size
+from cgt.base.numbers import Array, Number, keeps_type, scalar, summable, to_result
+from cgt.base.players import Roster
+from cgt.base.weighting import Banzhaf, Shapley, Weighting
+from cgt.results.table import Table, Tabular
+from cgt.structure.interactions import interactions_of
+
+MAX_STEPS, MAX_SETS = 3 * 10**10, 10**6
+# The sets of each size, as positions.
+Sets: TypeAlias = list[list[tuple[int, ...]]]
+_WEIGHTINGS = {"shapley": Shapley, "banzhaf": Banzhaf}
+
+
+@dataclass(repr=False, eq=False)
+class Interactions(Tabular):
+    """One number for each set of up to `order` players, indexed by any iterable of labels.
+
+    Attributes
+    ----------
+    coalitions : list of tuple
+        The sets, smallest first.
+    values : numpy.ndarray
+        The index of each.
+    players : tuple
+
+    Examples
+    --------
+    >>> import cgt
+    >>> cgt.interactions(cgt.TableGame({"A": 1, "B": 2, "AB": 5})).to_matrix()
+    array([[2., 2.],
+           [2., 3.]])
+    """
+
+    name: str
+    players: Roster
+    order: int
+    coalitions: list[tuple[Hashable, ...]]
+    values: Array
+
+    def __post_init__(self) -> None:
+        self.players = Roster(self.players)
+        if len(self.values) != len(self.coalitions):
+            raise ValueError("values does not have one entry for each coalition")
+
+    @cached_property
+    def _positions(self) -> dict[frozenset[Hashable], int]:
+        return {frozenset(members): k for k, members in enumerate(self.coalitions)}
+
+    def __getitem__(self, coalition: Iterable[Hashable] | Hashable) -> Number:
+        members = self.players.members([coalition] if coalition in self.players else coalition)
+        if not 0 < len(members) <= self.order:
+            raise ValueError(
+                f"these interactions are of 1 to {self.order} players, not {len(members)}"
+            )
+        return scalar(self.values[self._positions[frozenset(self.players[i] for i in members)]])
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __iter__(self) -> Iterator[Number]:
+        return iter(self.values.tolist())
+
+    def to_dict(self) -> dict[frozenset[Hashable], Number]:
+        """The indices by coalition, as a dict with frozensets for keys."""
+        return dict(zip(map(frozenset, self.coalitions), self, strict=True))
+
+    def to_matrix(self) -> Array:
+        """The pairs as a symmetric array, with each player's own value on the diagonal."""
+        return np.array([[self[[a, b]] for b in self.players] for a in self.players])
+
+    def _table(self) -> Table:
+        return Table(
+            self.name,
+            {"value": self.values},
+            "coalition",
+            map(frozenset, self.coalitions),
+            series=self.name,
+            label_text=lambda k: "{" + ", ".join(map(repr, self.coalitions[k])) + "}",
+        )
+
+
+def _derivatives(
+    table: Array, members: tuple[int, ...], below: int, depth: int
+) -> Iterator[tuple[tuple[int, ...], Array]]:
+    """Each set that adds up to `depth` lower players, with its differences summed by size."""
+    for player in range(below):
+        without, joined = without_and_with(table, player)
+        difference = (joined - without).ravel()
+        rows = difference.reshape(-1, min(len(difference), 1 << 10))
+        by_both, sums = (
+            sum_by_size(sum_by_size(rows).T),
+            np.zeros(len(difference).bit_length(), table.dtype),
+        )
+        for size, part in enumerate(by_both):
+            sums[size : size + len(part)] += part
+        yield (player, *members), sums
+        if depth > 1:
+            yield from _derivatives(difference, (player, *members), player, depth - 1)
+
+
+def _too_many(order: int, n: int) -> TooLargeError:
+    return TooLargeError(
+        f"interactions of order {order} among {n:,} players are over the limit of {MAX_SETS:,} "
+        f"sets and {MAX_STEPS:,} differences: choose a lower order"
+    )
+
+
+def _by_closed_form(
+    game: Game, sets: Sets, weighting: type[Weighting], exact: bool
+) -> Array | None:
+    values = []
+    for size, members in enumerate(sets, 1):
+        known = interactions_of(game, np.array(members), weighting(game.n - size + 1, exact))
+        if known is None:
+            return None
+        values.append(to_result(known, exact))
+    return np.concatenate(values)
+
+
+def _by_enumeration(game: Game, sets: Sets, weighting: type[Weighting], exact: bool) -> Array:
+    require_at_most(n := game.n, MAX_TABULATED, "an interaction index", hint="")
+    if sum(len(members) << (n - size) for size, members in enumerate(sets, 1)) > MAX_STEPS:
+        raise _too_many(len(sets), n)
+    table = tabulate(game, "an interaction index")
+    exact, sums = exact or keeps_type(table), {}
+    with Progress(sum(map(len, sets)), "sets") as progress:
+        for found, by_size in _derivatives(summable(table, 2 << n), (), n, len(sets)):
+            sums[found] = by_size
+            progress.advance()
+    values = [
+        weighting(n - size + 1, exact).average(np.array([sums[s] for s in members]))
+        for size, members in enumerate(sets, 1)
+    ]
+    return to_result(np.concatenate(values), exact)
+
+
+def interactions(
+    game: Game,
+    order: int = 2,
+    index: Literal["shapley", "banzhaf"] = "shapley",
+    exact: bool = False,
+) -> Interactions:
+    """The interaction index of Grabisch and Roubens, for every set of up to `order` players.
+
+    For a pair it is the mean of v(S + i + j) - v(S + i) - v(S + j) + v(S), and for one player it
+    is the Shapley or Banzhaf value. Pairs are computed for up to 28 players, and triples 26,
+    and at any size for a game with a closed form.
+
+    Parameters
+    ----------
+    game : Game
+    order : int
+    index : {"shapley", "banzhaf"}
+        Whether every size of S is equally likely, or every S.
+    exact : bool
+        Return Fractions. A game of Fractions or sympy expressions keeps its type anyway.
+
+    Returns
+    -------
+    Interactions
+
+    Examples
+    --------
+    >>> import cgt
+    >>> found = cgt.interactions(cgt.games.GloveGame(["left"], ["right 1", "right 2"]))
+    >>> found["left", "right 1"], found["right 1", "right 2"]
+    (0.5, -0.5)
+    """
+    require_game(game)
+    require_choice(index, "index", _WEIGHTINGS)
+    n, order = game.n, min(require_count(order, "order"), game.n)
+    counts = accumulate(math.comb(n, size) for size in range(1, order + 1))
+    if any(count > MAX_SETS for count in counts):
+        raise _too_many(order, n)
+    exact = exact or is_typed(game)
+    game, weighting = exact_twin(game) if exact else game, _WEIGHTINGS[index]
+    sets = [list(combinations(range(n), size)) for size in range(1, order + 1)]
+    values = _by_closed_form(game, sets, weighting, exact)
+    if values is None:
+        values = _by_enumeration(game, sets, weighting, exact)
+    coalitions = [tuple(game.players[i] for i in members) for members in chain(*sets)]
+    return Interactions(
+        f"{index.capitalize()} interaction index", game.players, order, coalitions, values
+    )

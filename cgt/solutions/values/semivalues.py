@@ -1,0 +1,198 @@
+"""The Shapley value, the Banzhaf value, and every other semivalue."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cgt.base.enumeration import worth_blocks
+from cgt.base.game import Game, exact_twin, is_typed, require_game
+from cgt.base.limits import MAX_ENUMERATED, require_at_most
+from cgt.base.marginals import marginal_sums
+from cgt.base.numbers import Array, holds_symbols, to_result
+from cgt.base.weighting import Banzhaf, Shapley, Weighting, from_weights
+from cgt.results.allocation import Allocation
+from cgt.running.resources import CheckpointLike, managed
+from cgt.structure.rules import rule_of
+from cgt.structure.semivalues import semivalue_of
+
+Inspect: TypeAlias = Callable[[Game, Iterable[Array]], Iterator[Array]]
+
+
+def solve(game: Game, weighting: Weighting, inspect: Inspect | None = None) -> Allocation:
+    """A semivalue by the game's closed form, or else by enumeration through `inspect`."""
+    try:
+        return _solve(game, weighting, inspect)
+    except OverflowError as error:
+        error.add_note("For numbers that are too large for floats, pass exact=True.")
+        raise
+
+
+def _solve(game: Game, weighting: Weighting, inspect: Inspect | None) -> Allocation:
+    if is_typed(game):
+        weighting = weighting.exactly()
+    if weighting.exact:
+        game = exact_twin(game)
+    values = None if inspect else semivalue_of(game, weighting)
+    if values is not None:
+        baseline = game.evaluate(np.zeros((1, game.n), dtype=bool))
+    else:
+        require_at_most(game.n, MAX_ENUMERATED, f"the exact {weighting.name}")
+        with closing(worth_blocks(game)) as source, np.errstate(over="ignore", invalid="ignore"):
+            blocks = inspect(game, source) if inspect else source
+            first = next(blocks)
+            sums, typed = marginal_sums(chain([first], blocks), game.n)
+        if sums.dtype == np.float64 and not np.isfinite(sums).all():
+            raise ValueError("the worths are so large that their sums overflow: pass exact=True")
+        weighting = weighting.exactly() if typed else weighting
+        values, baseline = weighting.average(sums), first[:1]
+    values, baseline = (to_result(np.asarray(a), weighting.exact) for a in (values, baseline))
+    return Allocation.of(game, weighting.name, values, baseline[0])
+
+
+def shapley(
+    game: Game, exact: bool = False, *, n_jobs: int | None = None, checkpoint: CheckpointLike = None
+) -> Allocation:
+    """The Shapley value: each player's mean marginal contribution over all orderings.
+
+    The values sum to v(N) - v(empty). Structured games use a closed form at any size; other
+    games are enumerated, up to 30 players.
+
+    Parameters
+    ----------
+    game : Game
+    exact : bool
+        Return Fractions. A game of Fractions or sympy expressions keeps its type anyway.
+    n_jobs : int, optional
+        Workers that evaluate the game, through joblib. -1 is every core.
+    checkpoint : path-like or Checkpoint, optional
+        A file that keeps the worths as they finish, so that the same call resumes.
+
+    Returns
+    -------
+    Allocation
+
+    Raises
+    ------
+    TooLargeError
+        If the game is past the limits. Nothing is ever sampled.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game = cgt.TableGame({"A": 0, "B": 0, "C": 0, "AB": 1, "AC": 1, "BC": 0, "ABC": 1})
+    >>> cgt.shapley(game, exact=True)
+    Shapley value
+    player  value
+    A         2/3
+    B         1/6
+    C         1/6
+    """
+    require_game(game)
+    with managed(game, n_jobs, checkpoint) as game:
+        return solve(game, Shapley(game.n, exact))
+
+
+def banzhaf(
+    game: Game,
+    normalize: bool = False,
+    exact: bool = False,
+    *,
+    n_jobs: int | None = None,
+    checkpoint: CheckpointLike = None,
+) -> Allocation:
+    """The Banzhaf value: each player's mean marginal contribution over all coalitions.
+
+    Parameters
+    ----------
+    game : Game
+    normalize : bool
+        Divide by the sum, so that the values add up to 1.
+    exact : bool
+        Return Fractions. A game of Fractions or sympy expressions keeps its type anyway.
+    n_jobs, checkpoint
+        As for `shapley`.
+
+    Returns
+    -------
+    Allocation
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game = cgt.WeightedVotingGame([50, 49, 1], quota=51)
+    >>> cgt.banzhaf(game).values, cgt.banzhaf(game, normalize=True).values
+    (array([0.75, 0.25, 0.25]), array([0.6, 0.2, 0.2]))
+    """
+    require_game(game)
+    with managed(game, n_jobs, checkpoint) as game:
+        return (
+            _normalised_banzhaf(game, exact) if normalize else solve(game, Banzhaf(game.n, exact))
+        )
+
+
+def _normalised_banzhaf(game: Game, exact: bool) -> Allocation:
+    name = "Normalised Banzhaf value"
+    if not exact and not is_typed(game) and (rule := rule_of(game)) is not None:
+        from cgt.games.voting.power import normalised_banzhaf
+
+        return Allocation.of(game, name, normalised_banzhaf(rule, game.n), 0.0)
+    raw = solve(game, Banzhaf(game.n, exact))
+    values = raw.values
+    if values.dtype == np.float64 and game.n > MAX_ENUMERATED and np.abs(values).max() < 1e-250:
+        values = solve(game, Banzhaf(game.n, exact=True)).values  # The floats underflowed.
+    return replace(raw, name=name, values=shares(values).astype(raw.values.dtype))
+
+
+def shares(values: Array) -> Array:
+    """Banzhaf values divided by their sum."""
+    total = values.sum()
+    noise = 1e-13 * np.abs(values).sum() if values.dtype == np.float64 else 0
+    if total == 0 or (noise and abs(total) <= noise):
+        raise ValueError("the Banzhaf values sum to 0, so normalize=True has no meaning here")
+    if holds_symbols(values):
+        return np.array([(value / total).cancel() for value in values], dtype=object)
+    return values / total
+
+
+def semivalue(
+    game: Game,
+    weights: Any,
+    exact: bool = False,
+    *,
+    n_jobs: int | None = None,
+    checkpoint: CheckpointLike = None,
+) -> Allocation:
+    """Any semivalue: marginal contributions, weighted by the size of the coalition joined.
+
+    Parameters
+    ----------
+    game : Game
+    weights : sequence of n numbers
+        ``weights[s]`` is the weight of each coalition of s other players, so that the sum of
+        C(n - 1, s) * weights[s] is 1. Weights whose plain sum is 1 are the chance of each
+        size. Where both sums are 1, the two readings agree.
+    exact : bool
+        Return Fractions. A game of Fractions or sympy expressions keeps its type anyway.
+    n_jobs, checkpoint
+        As for `shapley`.
+
+    Returns
+    -------
+    Allocation
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game = cgt.WeightedVotingGame([50, 49, 1], quota=51)
+    >>> cgt.semivalue(game, [0.25, 0.25, 0.25]).values  # Banzhaf
+    array([0.75, 0.25, 0.25])
+    >>> cgt.semivalue(game, [0, 0, 1]).values  # Leave one out
+    array([1., 0., 0.])
+    """
+    require_game(game)
+    with managed(game, n_jobs, checkpoint) as game:
+        return solve(game, from_weights(weights, game.n, exact))

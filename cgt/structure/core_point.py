@@ -1,0 +1,59 @@
+"""Points of the core that need no linear programme."""
+
+from typing import Protocol
+
+import numpy as np
+
+from cgt.base.combination import LinearCombination, sign_of
+from cgt.base.enumeration import along
+from cgt.base.game import Game, guarantees
+from cgt.base.numbers import Array, Masks, summable
+from cgt.base.shortcut import Shortcut
+from cgt.games.derived.merged import MergedGame
+from cgt.structure.affine import is_additive
+
+
+class HasCorePoint(Protocol):
+    """A game that knows a payoff which no coalition would block.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> market = cgt.games.GloveGame(30, 50)
+    >>> cgt.check_balanced(cgt.group(3 * market, [["L1", "L2"]])).witness["L1", "L2"]
+    6
+    """
+
+    def known_core_point(self, members: Masks) -> Array | None:
+        """A point in the core of the subgame among `members`, with 0 for everyone else."""
+
+
+core_point_of = Shortcut(HasCorePoint.known_core_point)
+
+
+@core_point_of.through(LinearCombination)
+def _of_combination(game: LinearCombination, members: Masks) -> Array | None:
+    points = []
+    for factor, term, order in game.terms:
+        kept = sign_of(factor) == 1 or is_additive(term)
+        if not kept or (point := core_point_of(term, members[order])) is None:
+            return None
+        points.append(np.asarray(point)[np.argsort(np.arange(game.n)[order])])
+    return game.combined(points, shifted=False)
+
+
+@core_point_of.through(MergedGame)
+def _of_merged(game: MergedGame, members: Masks) -> Array | None:
+    point = core_point_of(game.inner[0], game.expanded(members[None])[0])
+    if point is None:
+        return None
+    point = summable(np.asarray(point), len(point))
+    return np.array([point[block].sum() for block in game.blocks], dtype=point.dtype)
+
+
+@core_point_of.through(Game)
+def _of_convex(game: Game, members: Masks) -> Array | None:
+    """Any marginal vector of a convex game, or of concave costs, is in its core (Shapley)."""
+    if ("convex" if game.kind == "value" else "submodular") not in guarantees(game):
+        return None
+    return np.diff(along(game, lambda k: (np.arange(game.n) < k) & members).values)

@@ -1,0 +1,62 @@
+"""Games that are decided by weighted votes."""
+
+import math
+from typing import Protocol
+
+from cgt.base.game import Game, guarantees
+from cgt.base.shortcut import Shortcut
+from cgt.games.derived.dual import DualGame
+from cgt.games.derived.merged import MergedGame
+from cgt.games.voting.rule import Quota, Rule, Weights, blocking, can_pass, quotas_in, regrouped
+
+
+class HasRule(Protocol):
+    """A simple game that knows its rule in whole weights. Every power index then works from those.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> class Jury(cgt.Game):
+    ...     def _evaluate(self, masks):
+    ...         return masks.sum(axis=1) >= self.n - 2
+    ...     def known_rule(self):
+    ...         return cgt.structure.Quota((1,) * self.n, self.n - 2)
+    >>> cgt.count_minimal_winning(Jury(100))
+    4950
+    """
+
+    def known_rule(self) -> Rule | None:
+        """The rule, which everyone together must pass and the empty coalition must not."""
+
+
+rule_of = Shortcut(HasRule.known_rule)
+
+
+@rule_of.through(DualGame)
+def _of_dual(game: DualGame) -> Rule | None:
+    rule = rule_of(game.inner[0])
+    # A part that nobody can pass has a dual that needs no votes, which no count allows for.
+    if rule is None or not all(map(can_pass, quotas_in(rule))):
+        return None
+    return blocking(rule)
+
+
+@rule_of.through(MergedGame)
+def _of_merged(game: MergedGame) -> Rule | None:
+    rule = rule_of(game.inner[0])
+    merged = None if rule is None else regrouped(rule, game.blocks)
+    return merged if merged is not None and can_pass(merged) else None
+
+
+def single_vote(game: Game) -> tuple[Weights, int] | None:
+    """Small whole weights and a quota, if the game is one weighted vote."""
+    if not isinstance(rule := rule_of(game), Quota):
+        return None
+    unit = math.gcd(*rule.weights)
+    quota = -(-rule.quota // unit)
+    return tuple(min(weight // unit, quota) for weight in rule.weights), quota
+
+
+def is_simple(game: Game) -> bool:
+    """Whether the game is simple by construction."""
+    return "simple" in guarantees(game) or rule_of(game) is not None

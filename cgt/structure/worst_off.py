@@ -1,0 +1,47 @@
+"""The coalition that a payoff leaves furthest short, without looking at them all."""
+
+from typing import Protocol
+
+import numpy as np
+
+from cgt.base.derived import DerivedGame
+from cgt.base.game import Game
+from cgt.base.numbers import Array, Masks
+from cgt.base.shortcut import Shortcut
+from cgt.structure.affine import as_affine, is_additive, own_worths
+
+
+class HasWorstOff(Protocol):
+    """A game that can name the coalition with the largest excess.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> airport = cgt.games.AirportGame(range(1, 101))
+    >>> cgt.check_core(airport, cgt.shapley(airport))
+    in the core: yes (by its worst-off coalition, to within ...)
+    """
+
+    def known_worst_off(self, payoff: Array) -> Masks | None:
+        """A few rows of flags, of which one has the largest excess unless none is above 0."""
+
+
+worst_off_of = Shortcut(HasWorstOff.known_worst_off)
+
+
+@worst_off_of.through(DerivedGame)
+def _of_affine(game: DerivedGame, payoff: Array) -> Masks | None:
+    affine = as_affine(game, exact=payoff.dtype != np.float64)
+    if affine is None or (found := worst_off_of(affine.term.game, affine.to_term(payoff))) is None:
+        return None
+    masks = np.empty_like(found)
+    masks[:, affine.term.order] = found
+    return masks
+
+
+@worst_off_of.through(Game)
+def _of_additive(game: Game, payoff: Array) -> Masks | None:
+    if not is_additive(game):
+        return None
+    alone = own_worths(game, exact=payoff.dtype != np.float64)
+    return np.array([payoff < alone if game.kind == "value" else payoff > alone])

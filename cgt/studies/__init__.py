@@ -1,0 +1,1 @@
+"""One question, asked at many thresholds or of many estimators."""
