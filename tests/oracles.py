@@ -62,3 +62,31 @@ def voting_semivalue(weights, quota, by_size):
         swings = ways[:, max(quota - own, 0) :].sum(axis=1)
         result[own] = sum(w * count for w, count in zip(by_size, swings, strict=True))
     return [result[weight] for weight in weights]
+
+
+def solve_exactly(rows, right):
+    """The one solution of a square system in Fractions, or None."""
+    matrix = [[*map(Fraction, row), b] for row, b in zip(rows, right, strict=True)]
+    for k in range(len(matrix)):
+        pivot = next((r for r in range(k, len(matrix)) if matrix[r][k]), None)
+        if pivot is None:
+            return None
+        matrix[k], matrix[pivot] = matrix[pivot], matrix[k]
+        top = [x / matrix[k][k] for x in matrix[k]]
+        matrix = [[x - row[k] * y for x, y in zip(row, top, strict=True)] for row in matrix]
+        matrix[k] = top
+    return tuple(row[-1] for row in matrix)
+
+
+def core_vertices(worth, n, sign):
+    """Every point at which n - 1 coalitions are tight and none is short."""
+    everyone, empty = frozenset(range(n)), worth(frozenset())
+    proper, found = subsets(everyone)[1:-1], set()
+    for tight in combinations(proper, n - 1):
+        chosen = (*tight, everyone)
+        x = solve_exactly(
+            [[i in s for i in range(n)] for s in chosen], [worth(s) - empty for s in chosen]
+        )
+        if x and all(sign * (sum(x[i] for i in s) - worth(s) + empty) >= 0 for s in proper):
+            found.add(x)
+    return sorted(found)

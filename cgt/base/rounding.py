@@ -103,13 +103,8 @@ class Worths:
         return Worths(self.values, self.relative, before + errors)
 
     def exactly(self) -> "Worths":
-        """With floats read as the rationals that they stand for. Whole floats are exact."""
-        values = to_exact(self.values)
-        if values is self.values:
-            return self
-        if values.dtype == np.int64 and self.absolute is None and self.relative < _COARSE:
-            return Worths(values)
-        return Worths(values, self.relative, self.absolute)
+        """With floats read as the rationals that they stand for."""
+        return Worths(to_exact(self.values), self.relative, self.absolute)
 
     def as_floats(self, n: int) -> "Worths":
         """In floats, with the error that this adds."""
@@ -136,6 +131,13 @@ def join_worths(parts: Sequence[Worths]) -> Worths:
     return Worths(values, max(part.relative for part in parts), absolute)
 
 
+def _clipped(values: Array) -> Array:
+    """Floats that leave room to be added up."""
+    return np.clip(
+        values if values.dtype == object else values.astype(float), -1e300, 1e300
+    ).astype(float)
+
+
 class TableErrors:
     """The error bounds of a whole table, which also shows where terms may have cancelled.
 
@@ -147,13 +149,21 @@ class TableErrors:
         self._worths, self._n = worths, len(worths).bit_length() - 1
 
     @cached_property
-    def _pulls(self) -> list[tuple[Array, Array]]:
-        """The upward and the downward terms, summed over the low and over the high players."""
-        ends = self._worths.values[np.r_[0, 1 << np.arange(self._n)]]
-        empty, *alone = np.clip(ends, -1e300, 1e300).astype(float)
+    def _pulls(self) -> tuple[float, list[tuple[Array, Array]]]:
+        """v(empty), and the players' gains and losses, summed over the low and the high bits."""
+        empty, *alone = _clipped(self._worths.values[np.r_[0, 1 << np.arange(self._n)]])
         terms, low = np.array(alone) - empty, self._n // 2
-        pulls = (np.maximum(sign * np.r_[empty, terms], 0) for sign in (1, -1))
-        return [(subset_sums(p[1 : low + 1], p[0]), subset_sums(p[low + 1 :])) for p in pulls]
+        pulls = (np.maximum(sign * terms, 0) for sign in (1, -1))
+        return empty, [(subset_sums(pull[:low]), subset_sums(pull[low:])) for pull in pulls]
+
+    def _opposed(self, places: Array, values: Array) -> Array:
+        """The size of the terms that cancel, if each worth is a sum over its members."""
+        (empty, pulls), (high, low) = self._pulls, np.divmod(places, 1 << self._n // 2)
+        gains, losses = (lows[low] + highs[high] for lows, highs in pulls)
+        # A forbidding worth for the empty coalition is no term of the others.
+        is_term = np.abs(empty + gains - losses - values) < abs(empty) / 2
+        is_term &= np.bitwise_count(places) > 1
+        return np.maximum(np.minimum(gains, losses), np.where(is_term, abs(empty), 0))
 
     @cached_property
     def largest_worth(self) -> float:
@@ -173,13 +183,11 @@ class TableErrors:
         worths = self._worths[places]
         if not worths.relative or holds_symbols(worths.values):
             return worths.errors()
-        high, low = np.divmod(places, 1 << self._n // 2)
-        opposed = np.minimum(*(lows[low] + highs[high] for lows, highs in self._pulls))
-        sizes = sizes_as_floats(worths.values)
-        bits = sizes.view(np.int64) | 1 << 52
+        values = _clipped(worths.values)
+        bits = values.view(np.int64) | 1 << 52
         grain = bits & -bits
-        lost = np.minimum(sizes, 1e300) * np.where(grain <= 1 << _MOST_CANCELLED_BITS, grain - 1, 0)
-        cancelled = np.minimum(np.maximum(opposed, lost), self.largest_worth)
+        lost = np.abs(values) * np.where(grain <= 1 << _MOST_CANCELLED_BITS, grain - 1, 0)
+        cancelled = np.minimum(np.maximum(self._opposed(places, values), lost), self.largest_worth)
         return worths.errors() + worths.relative * cancelled
 
     @cached_property

@@ -6,11 +6,13 @@ import numpy as np
 
 from cgt.base.combination import LinearCombination, sign_of
 from cgt.base.enumeration import along
-from cgt.base.game import Game, guarantees
+from cgt.base.game import Game, exact_twin, guarantees, is_exact
 from cgt.base.numbers import Array, Masks, summable
 from cgt.base.shortcut import Shortcut
 from cgt.games.derived.merged import MergedGame
-from cgt.structure.affine import is_additive
+from cgt.structure.affine import is_additive, own_worths
+
+_FAINT = 1e-5
 
 
 class HasCorePoint(Protocol):
@@ -31,6 +33,12 @@ class HasCorePoint(Protocol):
 core_point_of = Shortcut(HasCorePoint.known_core_point)
 
 
+def has_faint(shares: Array) -> bool:
+    """Whether a float is so far below the largest that the latter's rounding would show in it."""
+    sizes = np.abs(shares)
+    return bool(np.any((sizes > 0) & (sizes < _FAINT * sizes.max())))
+
+
 @core_point_of.through(LinearCombination)
 def _of_combination(game: LinearCombination, members: Masks) -> Array | None:
     points = []
@@ -39,7 +47,10 @@ def _of_combination(game: LinearCombination, members: Masks) -> Array | None:
         if not kept or (point := core_point_of(term, members[order])) is None:
             return None
         points.append(np.asarray(point)[np.argsort(np.arange(game.n)[order])])
-    return game.combined(points, shifted=False)
+    point = game.combined(points, shifted=False)
+    if point.dtype == np.float64 and has_faint(point) and not is_exact(game):
+        return np.asarray(core_point_of(exact_twin(game), members), dtype=float)
+    return point
 
 
 @core_point_of.through(MergedGame)
@@ -56,4 +67,11 @@ def _of_convex(game: Game, members: Masks) -> Array | None:
     """Any marginal vector of a convex game, or of concave costs, is in its core (Shapley)."""
     if ("convex" if game.kind == "value" else "submodular") not in guarantees(game):
         return None
-    return np.diff(along(game, lambda k: (np.arange(game.n) < k) & members).values)
+
+    def marginal_vector(game: Game) -> Array:
+        return np.diff(along(game, lambda k: (np.arange(game.n) < k) & members).values)
+
+    point = marginal_vector(game)
+    if point.dtype == np.float64 and has_faint(np.r_[point, own_worths(game, exact=False)]):
+        return marginal_vector(exact_twin(game)).astype(float)
+    return point
