@@ -3,6 +3,7 @@ from .classical.additive import AdditiveGame as AdditiveGame
 from .classical.bankruptcy import BankruptcyGame as BankruptcyGame
 from .classical.concave import BudgetAdditiveGame as BudgetAdditiveGame, ConcaveGame as ConcaveGame
 from .classical.coverage import CoverageGame as CoverageGame
+from .classical.dividend import DividendGame as DividendGame
 from .classical.glove import GloveGame as GloveGame
 from .classical.log_det import LogDetGame as LogDetGame
 from .classical.unanimity import UnanimityGame as UnanimityGame

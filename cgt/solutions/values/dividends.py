@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cgt.base.enumeration import tabulate
-from cgt.base.game import Game, exact_twin, is_typed, require_game
+from cgt.base.game import Game, exact_twin, holds_for, is_typed, require_game
 from cgt.base.lattice import sweep
+from cgt.base.limits import MAX_TABULATED, require_at_most
 from cgt.base.numbers import Array, Number, keeps_type, scalar, summable, to_result
 from cgt.base.players import Roster
+from cgt.games.classical.dividend import DividendGame
 from cgt.results.table import Table, Tabular
 
 MAX_EXACT = 24
@@ -99,11 +101,19 @@ def dividends(game: Game, exact: bool = False) -> Dividends:
     {'A', 'B'}         2
     """
     require_game(game)
-    if exact or is_typed(game):
-        table, exact = tabulate(exact_twin(game), "listing exact dividends", MAX_EXACT), True
+    exact = exact or is_typed(game)
+    game = exact_twin(game) if exact else game
+    job = "listing exact dividends" if exact else "listing the dividends"
+    most = MAX_EXACT if exact else MAX_TABULATED
+    if isinstance(game, DividendGame) and holds_for(type(game), DividendGame):
+        require_at_most(game.n, most, job, "game.dividends has those that are not 0")
+        # Going through the worths would lose a small dividend beside a large one.
+        table = np.zeros(1 << game.n, dtype=object if exact else float)
+        for coalition, dividend in game.dividends.items():
+            table[game.players.place(coalition)] = dividend
     else:
-        table = tabulate(game, "listing the dividends")
-        exact = keeps_type(table)
-    table = np.require(summable(table, len(table)), requirements="W")
-    sweep(table, np.subtract)
+        table = tabulate(game, job, most)
+        exact = exact or keeps_type(table)
+        table = np.require(summable(table, len(table)), requirements="W")
+        sweep(table, np.subtract)
     return Dividends(game.players, to_result(table, exact))
