@@ -47,9 +47,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        print(f"cgt: {error.filename or 'output'}: {error.strerror}", file=sys.stderr)
+        where = "" if error.filename is None else f"{error.filename}: "
+        cause = error.strerror or str(error) or type(error).__name__
+        print(f"cgt: {printable(where + cause)}", file=sys.stderr)
         return 1
-    except (ImportError, TypeError, ValueError) as error:
+    except (ImportError, OverflowError, TypeError, ValueError) as error:
         print(f"cgt: {printable(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -4,8 +4,13 @@ import argparse
 from typing import Any
 
 import cgt
-from cgt.cli.output import as_json, describe, print_json
-from cgt.cli.reading import add_table_options, read_game
+from cgt.cli.output import as_json, baseline_of, describe, notice, print_json
+from cgt.cli.reading import add_table_options, enumerates, read_game, why_not_enumerated
+
+# A search of a game of dividends looks at each of them for every coalition that it tries. This
+# many looks take about a second.
+_SEARCH_WORK = 10**8
+_LEAST_BUDGET, _MOST_BUDGET = 100, 100_000
 
 
 def register(commands: Any) -> None:
@@ -24,9 +29,19 @@ def register(commands: Any) -> None:
 def run(options: argparse.Namespace) -> None:
     """Print the report."""
     game = read_game(options)
-    report = cgt.check_all(game, tolerance=options.tolerance)
+    budget = None
+    if isinstance(game, cgt.games.DividendGame) and not enumerates(game, options):
+        budget = min(
+            max(_SEARCH_WORK // (len(game.dividends) + game.n), _LEAST_BUDGET), _MOST_BUDGET
+        )
+        notice(
+            f"what the dividends do not settle is searched among {budget:,} coalitions, not "
+            f"{why_not_enumerated(game)}"
+        )
+    report = cgt.check_all(game, budget=budget, tolerance=options.tolerance)
     if options.json:
         findings = {name: as_json(finding) for name, finding in report.items()}
-        print_json({"players": game.players, "kind": game.kind, **findings})
+        about = {"players": game.players, "kind": game.kind, "baseline": baseline_of(game)}
+        print_json(about | findings)
     else:
         print(f"{describe(game)}\n\n{report}")

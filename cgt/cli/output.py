@@ -9,6 +9,7 @@ from typing import Any
 
 import cgt
 from cgt._util.display import printable, show
+from cgt.base.players import listing
 
 
 def notice(message: str) -> None:
@@ -32,9 +33,21 @@ def print_csv(rows: Iterable[Iterable[Any]]) -> None:
     csv.writer(sys.stdout, lineterminator="\n").writerows(map(cell, row) for row in rows)
 
 
+def baseline_of(game: cgt.Game) -> Any:
+    """The worth of the empty coalition."""
+    return game(())
+
+
+def baseline_text(game: cgt.Game) -> str:
+    """The baseline in words."""
+    worth = show(baseline_of(game), None)
+    return f"the baseline, which the empty coalition has and nobody shares, is {worth}"
+
+
 def describe(game: cgt.Game) -> str:
     """A heading for a game that was read from a file."""
-    return f"{game.kind} game on {', '.join(map(repr, game.players))}"
+    heading = f"{game.kind} game on {listing(game.players, 30)}"
+    return heading if baseline_of(game) == 0 else f"{heading}\n{baseline_text(game)}"
 
 
 def as_json(finding: Any) -> Any:

@@ -9,7 +9,7 @@ import cgt
 from cgt._util.display import show, text_table
 from cgt.cli.indices import MORE_INDICES, TITLES, more_indices
 from cgt.cli.output import notice, print_csv, print_json
-from cgt.cli.reading import add_file_options, add_union_option, labelled
+from cgt.cli.reading import add_file_options, add_union_option, file_options, labelled
 from cgt.games.voting.bodies import BODIES
 from cgt.games.voting.weighted import decimal_text
 
@@ -47,9 +47,10 @@ def register(commands: Any) -> None:
         "--weight", metavar="COLUMN", help="the weights' column, by name or number"
     )
     reading.add_argument("--name", metavar="COLUMN", help="the names' column, by name or number")
-    reading.add_argument(
-        "--header", action=argparse.BooleanOptionalAction, help="whether the table has a header"
-    )
+    about = "the voters are the columns, with their seats along a row"
+    reading.add_argument("--wide", action="store_true", help=about)
+    about = "accept percentages that add up to far less than 100: nobody else votes"
+    reading.add_argument("--listed-only", action="store_true", help=about)
     reading.add_argument("--skip-blank", action="store_true", help="leave out rows with no weight")
     parser.set_defaults(run=run)
 
@@ -64,11 +65,10 @@ def _load(options: argparse.Namespace) -> tuple[str, dict[str, Any], cgt.Game]:
             options.file,
             options.weight,
             name=options.name,
-            header=options.header,
-            decimal=options.decimal,
+            wide=options.wide,
+            listed_only=options.listed_only,
             skip_blank=options.skip_blank,
-            sheet=options.sheet,
-            encoding=options.encoding,
+            **file_options(options),
         )
     elif options.file in BODIES:
         about, weights, rule = BODIES[options.file]
@@ -80,9 +80,7 @@ def _load(options: argparse.Namespace) -> tuple[str, dict[str, Any], cgt.Game]:
         )
     game = cgt.WeightedVotingGame(weights, _quota_text(options.quota, options.decimal))
     total, quota = sum(weights.values()), decimal_text(game.quota)
-    if "." in options.quota and game.quota <= min(w for w in weights.values() if w):
-        notice(f"a quota of {quota} lets any voter win alone; write a share as 2/3 or 65%")
-    elif 2 * game.quota == total:
+    if 2 * game.quota == total:
         notice("exactly half of the weight wins at this quota; 'majority' asks for more than half")
     return f"{len(weights):,} voters: {quota} of {decimal_text(total)} wins", weights, game
 
@@ -99,7 +97,7 @@ def _quota_text(text: str, decimal: str | None) -> str:
         raise ValueError(
             f"--quota {text} is unclear: write it without thousands separators"
         ) from None
-    return decimal_text(number) + "%" * text.endswith("%")
+    return decimal_text(number) + ("%" if text.endswith("%") else "")
 
 
 def run(options: argparse.Namespace) -> None:

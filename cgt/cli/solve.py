@@ -1,8 +1,10 @@
 """``cgt solve``: the solutions of a game in a file."""
 
 import argparse
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +12,36 @@ import numpy as np
 import cgt
 from cgt._util.display import show, text_table
 from cgt.base.game import exact_twin
+from cgt.base.numbers import without_symbols
+from cgt.base.rounding import rounding_refusal
 from cgt.cli.indices import MORE_INDICES, TITLES, more_indices
-from cgt.cli.output import as_json, describe, notice, print_csv, print_json
-from cgt.cli.reading import add_table_options, add_union_option, labelled, read_game
+from cgt.cli.output import (
+    as_json,
+    baseline_of,
+    baseline_text,
+    describe,
+    notice,
+    print_csv,
+    print_json,
+)
+from cgt.cli.reading import (
+    add_table_options,
+    add_union_option,
+    enumerates,
+    labelled,
+    read_game,
+    why_not_enumerated,
+)
+from cgt.properties.stability import by_least_core
+from cgt.solutions.stability.least_core import least_excess
+from cgt.solutions.stability.surplus import surplus_of
+from cgt.structure.core_point import core_point_of
+
+_FROM_THE_TABLE = {
+    "nucleolus": cgt.nucleolus,
+    "prenucleolus": cgt.prenucleolus,
+    "tau": cgt.tau_value,
+}
 
 
 def register(commands: Any) -> None:
@@ -38,25 +67,28 @@ def register(commands: Any) -> None:
     parser.set_defaults(run=run)
 
 
-def _solutions(game: cgt.Game, options: argparse.Namespace) -> dict[str, Any]:
-    """Each solution's values, or None where it does not exist."""
+def _if_any(solve: Callable[[], Any]) -> Any:
+    """A solution, or None and a notice if there is none, or no exact one."""
+    try:
+        return solve()
+    except cgt.TooLargeError:
+        raise
+    except ValueError as error:
+        notice(str(error))
+        return None
+
+
+def _solutions(
+    game: cgt.Game, table: cgt.TableGame | None, options: argparse.Namespace
+) -> dict[str, Any]:
+    """Each solution's values, or None where it does not exist or would need the `table`."""
     exact = options.exact
     found: dict[str, Any] = {
         "shapley": cgt.shapley(game, exact),
         "banzhaf": cgt.banzhaf(game, exact=exact),
     }
-    for key, solution in (
-        ("nucleolus", cgt.nucleolus),
-        ("prenucleolus", cgt.prenucleolus),
-        ("tau", cgt.tau_value),
-    ):
-        try:
-            found[key] = solution(game, exact)
-        except cgt.TooLargeError:
-            raise
-        except ValueError as error:
-            notice(str(error))
-            found[key] = None
+    for key, solution in _FROM_THE_TABLE.items():
+        found[key] = None if table is None else _if_any(partial(solution, table, exact))
     if options.union:
         found["owen"] = cgt.owen(game, labelled(game, options.union), exact)
     if options.weights:
@@ -67,9 +99,67 @@ def _solutions(game: cgt.Game, options: argparse.Namespace) -> dict[str, Any]:
         found["myerson"] = cgt.myerson(
             game, networkx.from_edgelist(labelled(game, options.link)), exact
         )
-    if game.kind == "value" and cgt.check_simple(game):
-        found |= more_indices(game, MORE_INDICES, exact)[0]
+    if table is not None and game.kind == "value" and cgt.check_simple(table):
+        found |= more_indices(table, MORE_INDICES, exact)[0]
     return found
+
+
+def _core(game: cgt.Game, table: cgt.TableGame | None, exact: bool) -> tuple[cgt.Check | None, Any]:
+    """Whether the core is not empty, and the least core's epsilon. Each is None if not known."""
+    if table is None:
+        known = core_point_of(game, np.ones(game.n, dtype=bool)) is not None
+        return cgt.check_balanced(game) if known else None, None
+    if game.n == 1:
+        return cgt.check_balanced(table), None
+    in_fractions = without_symbols(table.values, "the least core").dtype != np.float64
+    found = least_excess(surplus_of(table, in_fractions, "the least core"))
+    core = by_least_core(table, table, None, found)
+    if found.eased and exact:
+        notice(str(rounding_refusal("the least core's epsilon")))
+        return core, None
+    return core, found.step.level
+
+
+def _answers(game: cgt.Game, options: argparse.Namespace) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The solutions by player, and what else there is to print, under their names in JSON."""
+    exact = options.exact
+
+    def numbers(values: Any) -> Any:
+        # A table of Fractions gives Fractions, asked for or not.
+        if values is None:
+            return None
+        return [Fraction(x) if exact else float(x) + 0.0 for x in values]
+
+    table = None
+    if enumerates(game, options):
+        table = game if isinstance(game, cgt.TableGame) else cgt.to_table(game)
+    else:
+        notice(
+            "left out the nucleolus, the prenucleolus, the tau value and the least core, which "
+            f"need {why_not_enumerated(game)}"
+        )
+    found = {key: numbers(values) for key, values in _solutions(game, table, options).items()}
+    if options.csv:
+        return found, {}
+    core, epsilon = _core(game, table, exact)
+    if core and found["prenucleolus"]:  # The prenucleolus is in the core whenever anything is.
+        core = replace(core, witness=found["prenucleolus"])
+    more = {
+        "baseline": numbers([baseline_of(game)])[0],
+        "balanced": core,
+        "least_core_epsilon": None if epsilon is None else numbers([epsilon])[0],
+    }
+    if options.vertices:
+        listed = _if_any(partial(cgt.core_vertices, game, exact))
+        more["core_vertices"] = None if listed is None else list(map(numbers, listed))
+    if options.interactions:
+        more["interactions"] = list(map(numbers, cgt.interactions(game, exact=exact).to_matrix()))
+    return found, more
+
+
+def _print_table(corner: str, columns: Any, labels: Any, rows: Any) -> None:
+    body = [[str(label), *map(show, row)] for label, row in zip(labels, rows, strict=True)]
+    print("\n" + text_table([[corner, *map(str, columns)], *body]))
 
 
 def run(options: argparse.Namespace) -> None:
@@ -80,43 +170,26 @@ def run(options: argparse.Namespace) -> None:
         )
     game = read_game(options)
     game = exact_twin(game) if options.exact else game
-
-    def numbers(values: Any) -> list[Any]:
-        # A table of Fractions gives Fractions, asked for or not.
-        return [Fraction(x) if options.exact else float(x) + 0.0 for x in values]
-
-    found = {k: v if v is None else numbers(v) for k, v in _solutions(game, options).items()}
+    found, more = _answers(game, options)
     columns = {key: values for key, values in found.items() if values is not None}
     if options.csv:
+        if baseline_of(game) != 0:
+            notice(baseline_text(game))
         print_csv([["player", *columns], *zip(game.players, *columns.values(), strict=True)])
         return
-    core, least = cgt.check_balanced(game), cgt.least_core(game, options.exact)
-    epsilon = numbers([least.epsilon])[0] if game.n > 1 else None
-    if core.holds:  # The prenucleolus is in the core whenever anything is.
-        core = replace(core, witness=found["prenucleolus"])
-    listed = cgt.core_vertices(game, options.exact) if options.vertices else np.zeros((0, game.n))
-    vertices = [numbers(vertex) for vertex in listed]
-    matrix: Any = (
-        cgt.interactions(game, exact=options.exact).to_matrix() if options.interactions else []
-    )
-    pairs = [numbers(row) for row in matrix]
+    core = more["balanced"]
     if options.json:
-        more = {"core_vertices": vertices} if options.vertices else {}
-        more |= {"interactions": pairs} if pairs else {}
-        about = {"balanced": as_json(core), "least_core_epsilon": epsilon, **more}
-        print_json({"players": game.players, "kind": game.kind, **found, **about})
+        about = {"players": game.players, "kind": game.kind}
+        print_json(about | found | more | {"balanced": as_json(core)})
         return
-    rows = [
-        [str(p), *map(show, row)] for p, *row in zip(game.players, *columns.values(), strict=True)
-    ]
-    header = ["player", *(TITLES[key] for key in columns)]
-    print(f"{describe(game)}\n\n{text_table([header, *rows])}\n")
-    print("the core is not empty" if core.holds else f"the core is empty: {core.witness}")
-    if epsilon is not None:
-        print(f"the least core has epsilon {show(epsilon)}")
-    if vertices:
-        rows = [[str(k), *map(show, vertex)] for k, vertex in enumerate(vertices, 1)]
-        print("\n" + text_table([["vertex", *map(str, game.players)], *rows]))
-    if pairs:
-        rows = [[str(p), *map(show, row)] for p, row in zip(game.players, pairs, strict=True)]
-        print("\n" + text_table([["Shapley interaction", *map(str, game.players)], *rows]))
+    print(describe(game))
+    by_player = zip(*columns.values(), strict=True)
+    _print_table("player", map(TITLES.get, columns), game.players, by_player)
+    if core is not None:
+        print("\nthe core is not empty" if core else f"\nthe core is empty: {core.witness}")
+    if more["least_core_epsilon"] is not None:
+        print(f"the least core has epsilon {show(more['least_core_epsilon'])}")
+    if vertices := more.get("core_vertices"):
+        _print_table("vertex", game.players, range(1, len(vertices) + 1), vertices)
+    if pairs := more.get("interactions"):
+        _print_table("Shapley interaction", game.players, game.players, pairs)

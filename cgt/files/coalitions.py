@@ -1,75 +1,121 @@
-"""Coalitions and worths as files write them."""
+"""Make a game of the coalitions and worths that a file lists."""
 
 import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 
 from cgt.base.game import Kind
 from cgt.base.numbers import plain
+from cgt.files.notation import ARROW, Members, read_coalitions, read_journeys
+from cgt.files.selection import option
+from cgt.games.classical.dividend import DividendGame
 from cgt.games.listings import table_from_items
 from cgt.games.table import TableGame
 
 Order: TypeAlias = Literal["bitmask", "size"]
+Key: TypeAlias = tuple[Hashable, ...]
 
-COALITION_WORDS = frozenset({"coalition", "player", "member", "set", "subset", "s"})
-WORTH_WORDS = frozenset({"worth", "value", "v", "v(s)", "payoff", "score", "cost", "c(s)"})
-_NOBODY = frozenset({"0", "∅", "ø", "-", "empty", "empty set", "none", "nobody"})
-_EVERYONE = frozenset({"n", "all", "everyone", "grand", "grand coalition"})
+JOURNEY_WORDS = frozenset({"journey", "path", "conversion path", "channel path", "touchpoint"})
+COALITION_WORDS = JOURNEY_WORDS | {"coalition", "player", "member", "set", "subset", "s"}
+WORTH_WORDS = frozenset(
+    {"worth", "value", "v", "v(s)", "payoff", "score", "cost", "c(s)", "dividend"}
+)
+DIVIDENDS_HINT = (
+    "if the numbers are conversions by journey or other dividends, of which repeats add up and "
+    "unseen combinations are 0, pass --dividends"
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user has said about a file's coalitions: the options of `read_table`."""
+
+    kind: Kind | None
+    order: Order | None
+    dividends: bool | None
+    baseline: str | None
+    joiner: str | None
+    present: list[str]
+
+    def coalitions(self, texts: list[str], notices: list[str]) -> list[Members]:
+        """The members that each text names."""
+        read = read_journeys if self.dividends else read_coalitions
+        return read(texts, self.joiner, self.baseline, notices)
 
 
 def kind_named(title: str) -> Kind:
     """The kind of game that the title of its worths implies."""
     costly = re.search(r"(?<![a-z])(costs?|kosten)(?![a-z])|^c\(s\)$", title.casefold())
-    return "cost" if costly and "sav" not in title.casefold() else "value"
+    gained = re.search("sav|reduc|avoid|net of|after", title.casefold())
+    return "cost" if costly and not gained else "value"
 
 
 def typed(number: Fraction, text: object) -> int | float | Fraction:
     """A decimal may be a rounded float, and must not be compared as if it were exact."""
     if "/" in str(text) or (number.denominator == 1 and not re.search("[eE]", str(text))):
         return plain(number)
-    return float(number) if abs(number) < 10**308 else number
+    return float(number) if number == 0 or 1e-307 < abs(number) < 1e308 else number
 
 
-def _members(texts: list[str]) -> list[tuple[str, ...]]:
-    """Split on the mark that most coalitions use, or into letters if there is none."""
-    joiners = [",", r"\+", ";", r"\|", "&", r"\sand\s"]
-    counts = [sum(bool(re.search(joiner, text)) for text in texts) for joiner in joiners]
-    spaced = any(" " in text for text in texts)
-    if max(counts) or spaced:
-        joiner = joiners[counts.index(max(counts))] if max(counts) else " "
-        names = ([name.strip().strip("'\"") for name in re.split(joiner, text)] for text in texts)
-        return [tuple(filter(None, members)) for members in names]
-    letters = {text for text in texts if len(text) == 1}
-    return [tuple(text) if not text or letters & set(text) else (text,) for text in texts]
+def require_worths(texts: list[str], titles: str, reading: Reading) -> None:
+    """Refuse journeys where the user has not said what their numbers are."""
+    if reading.dividends is not None or reading.joiner is not None:
+        return
+    # In "age>30" the mark is part of a name.
+    steps = (t for t in texts if ARROW.search(t) and not re.search(r"[^\d\s] ?>=? ?\d", t))
+    if (journey := next(steps, None)) is not None:
+        raise ValueError(f"{journey!r} is a journey, not a coalition: {DIVIDENDS_HINT}")
+    if word := re.search(r"journey|dividend|\bpaths?\b", titles.casefold()):
+        raise ValueError(
+            f"a title says {word[0]!r}: {DIVIDENDS_HINT}; if they are whole worths, --no-dividends"
+        )
 
 
-def read_coalitions(texts: list[str]) -> list[tuple[str, ...]]:
-    """The members of coalitions such as "A+B", "{A, B}", "A B", "AB" or "101"."""
-    bare = [re.sub(r"^(?:[vc]|frozenset|set)?\((.*)\)$", r"\1", text.strip()) for text in texts]
-    bare = [re.sub(r"^[{\[](.*)[}\]]$", r"\1", text).strip() for text in bare]
-    if len(bare[0]) > 1 and all(re.fullmatch(f"[01]{{{len(bare[0])}}}", text) for text in bare):
-        return [tuple(str(k) for k, bit in enumerate(text, 1) if bit == "1") for text in bare]
-    words = _NOBODY | _EVERYONE
-    listed = _members(["" if text.casefold() in words else text for text in bare])
-    players = tuple(dict.fromkeys(name for members in listed for name in members))
-    # Such a word is a player's name if it is also inside another coalition.
-    return [
-        (text,) if text in players else players if text.casefold() in _EVERYONE else members
-        for text, members in zip(bare, listed, strict=True)
-    ]
-
-
-def game_by_coalition(keys: list[Any], worths: list[Any], players: Any, kind: Kind) -> TableGame:
-    """The game with these coalitions and worths."""
-    roster, table = table_from_items(list(zip(keys, worths, strict=True)), players)
+def game_by_coalition(
+    keys: Sequence[Key], worths: list[Any], players: Any, kind: Kind, reading: Reading
+) -> TableGame | DividendGame:
+    """The game with these coalitions, and their worths or dividends."""
+    if reading.dividends:
+        return DividendGame(zip(keys, worths, strict=True), players, kind)
+    try:
+        roster, table = table_from_items(list(zip(keys, worths, strict=True)), players)
+    except ValueError as error:
+        if not re.search("is missing|is given twice", str(error)):
+            raise
+        raise ValueError(f"{error}; {_what_may_be_meant(keys)}") from None
     return TableGame(table, roster, kind)
 
 
-def game_by_order(worths: list[Any], players: Any, kind: Kind, order: Order | None) -> TableGame:
-    """The game with these worths, whose order must be known from three players on."""
-    if order is None and len(worths) > 4:
+def _what_may_be_meant(keys: Sequence[Key]) -> str:
+    """Why a file may seem to lack coalitions."""
+    counts = Counter(name for key in keys for name in key)
+    loners = [str(key[0]) for key in keys if len(key) == 1 and counts[key[0]] == 1]
+    bases = loners or [str(name) for name, count in counts.items() if count == len(keys)]
+    if len(bases) == 1 and len(keys) == 1 << (len(counts) - 1):
+        advice = option("--baseline", bases[0])
+        return f"if {bases[0]!r} is the baseline, pass {advice}; {DIVIDENDS_HINT}"
+    unsplit = all(len(key) < 2 for key in keys)
+    if unsplit and all(name.isdecimal() for name in loners):
+        return "if the numbers are bitmasks, pass --order bitmask"
+    if unsplit:
+        return f"if a mark joins the members, give it with --joiner; {DIVIDENDS_HINT}"
+    return f"every coalition needs a row, but {DIVIDENDS_HINT}"
+
+
+def game_by_order(
+    worths: list[Any], players: Any, kind: Kind, reading: Reading
+) -> TableGame | DividendGame:
+    """The game with these worths or dividends, whose order must be known if it matters."""
+    game = TableGame(worths, players, kind, reading.order or "bitmask")
+    if reading.order is None and any(game.values != TableGame(worths, order="size").values):
         raise ValueError(
             "the worths come without their coalitions, so say their order: --order bitmask "
             "(A, B, AB, C, ...) or --order size (A, B, C, AB, ...)"
         )
-    return TableGame(worths, players, kind, order or "bitmask")
+    if not reading.dividends:
+        return game
+    keys = map(game.players.coalition, range(len(game.values)))
+    return DividendGame(zip(keys, game.values, strict=True), game.players, kind)

@@ -5,13 +5,17 @@ from collections.abc import Set
 from dataclasses import dataclass
 
 from cgt.base.players import listing
+from cgt.files.cells import Cell, Row
 from cgt.files.numerals import is_number, read_number
-from cgt.files.sheet import Cell, Row
+
+# This many rows show the shape of a table of any length.
+SAMPLE = 1000
 
 _MISSING = re.compile(
     r"n/?a|nan|null|none|tb[ad]|unknown|#[a-z/]+[!?0]*|[-\u2013\u2014?.]+|[-+]?inf|\W*\d.*", re.I
 )
 _FOOTNOTE = re.compile(r"[#*†]|(sources?|notes?|quelle|generated|exported|printed)\b|.*: ", re.I)
+YEAR = re.compile(r"(1[89]|20)\d\d")
 # What a comma leaves of "Holdings as of March 3, 2024".
 _BEFORE_YEAR = re.compile(
     r".*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z.]* \d\d?$|.*\b(as of|updated)\b",
@@ -21,11 +25,21 @@ _BEFORE_YEAR = re.compile(
 
 @dataclass(frozen=True)
 class Table:
-    """Column names, if the file has any, and the rows of data."""
+    """Column names, if the file has any, the rows of data, and the columns not to be read."""
 
     header: list[str] | None
     body: list[Row]
     width: int
+    ignored: frozenset[int] = frozenset()
+
+    @property
+    def columns(self) -> list[int]:
+        """The columns that are left to read."""
+        return [column for column in range(self.width) if column not in self.ignored]
+
+    def texts(self, column: int) -> list[str]:
+        """A column's cells as text."""
+        return [str(row.cell(column)) for row in self.body]
 
     def title(self, column: int) -> str:
         """A column's name, or its number if it has none."""
@@ -64,9 +78,11 @@ def _has_number(row: Row) -> bool:
 
 def find_table(rows: list[Row], words: Set[str], header: bool | None, notices: list[str]) -> Table:
     """Split rows into a header and a body. `words` are the column names to be expected."""
-    widths = sorted(len(row.filled) for row in rows if _has_number(row))
+    widths = sorted(len(row.filled) for row in rows[:SAMPLE] if _has_number(row))
     least = min(widths[len(widths) // 2], 2) if widths else 1
-    full = [k for k, row in enumerate(rows) if len(row.filled) >= least or _unlabelled(row)]
+    full = [
+        k for k, row in enumerate(rows[:SAMPLE]) if len(row.filled) >= least or _unlabelled(row)
+    ]
     candidates = [k for k in full if not _is_comment(rows[k])] or full
     if len(candidates) > 2 and _all_years(rows[candidates[0]]):
         below = rows[candidates[1]]
@@ -84,12 +100,15 @@ def find_table(rows: list[Row], words: Set[str], header: bool | None, notices: l
     end = len(body)
     while end > 1 and _is_footnote(body[end - 1], body[end - 2]):
         end -= 1
-    skipped = rows[:first] + list(filter(_is_comment, body[:end])) + body[end:]
-    body = [row for row in body[:end] if not _is_comment(row)]
+    comments = list(filter(_is_comment, body[:end]))
+    skipped, lines = rows[:first] + comments + body[end:], {row.line for row in comments}
+    body = [row for row in body[:end] if row.line not in lines]
     for row in skipped:
         notices.append(f"skipped line {row.line}, which is not data: {str(row.filled[0])[:60]!r}")
     if not body:
         raise ValueError("the file has a header but no rows below it")
+    if start is not None:
+        _require_one_header(rows[start], body, words)
     if start is not None and header is None and _all_years(rows[start]):
         notices.append(f"read line {rows[start].line} as the header; --no-header would keep it")
     if names is None and header is None:
@@ -97,6 +116,27 @@ def find_table(rows: list[Row], words: Set[str], header: bool | None, notices: l
             f"found no header, so {str(body[0].filled[0])!r} on line {body[0].line} is data"
         )
     return Table(names, body, _width(names, body))
+
+
+def _require_one_header(header: Row, body: list[Row], words: Set[str]) -> None:
+    """Refuse a first row that has titles, units or years where the rows below have numbers."""
+    first, below = body[0], body[1:SAMPLE]
+    over_numbers = [
+        cell
+        for column, cell in enumerate(first.cells)
+        if cell != "" and 2 * sum(is_number(row.cell(column)) for row in below) > len(below)
+    ]
+    if _all_years(first):
+        years = [cell for cell in first.cells if is_number(cell)]
+        unnamed = first.cells[0] == "" and header.cells[0] != ""
+        titles = is_word(first.cells[0], words - {"s", "v"}) or (unnamed and len(years) > 1)
+    else:
+        titles = not _has_number(first) and not _may_be_data(first)
+    if over_numbers and titles:
+        raise ValueError(
+            f"line {first.line} has {str(over_numbers[0])!r} above the numbers: if lines "
+            f"{header.line} and {first.line} are a header of two rows, merge them into one"
+        )
 
 
 def _unlabelled(row: Row) -> bool:
@@ -139,13 +179,13 @@ def _may_be_data(row: Row) -> bool:
 
 def _all_years(row: Row) -> bool:
     numbers = [str(cell) for cell in row.filled if is_number(cell)]
-    return bool(numbers) and all(re.fullmatch(r"(1[89]|20)\d\d", number) for number in numbers)
+    return bool(numbers) and all(map(YEAR.fullmatch, numbers))
 
 
 def _require_no_year(rows: list[Row]) -> None:
     """Refuse a first row that may be a header such as "Bundestag,2025"."""
     if len(rows) > 1 and _all_years(rows[0]):
-        numbers = (read_number(cell, ".") for row in rows[1:] for cell in row.filled)
+        numbers = (read_number(cell, ".") for row in rows[1:SAMPLE] for cell in row.filled)
         if not any(number and 1000 <= number < 10_000 for number in numbers):
             raise ValueError(
                 f"line {rows[0].line} could be a header with a year, or data: "
@@ -154,9 +194,10 @@ def _require_no_year(rows: list[Row]) -> None:
 
 
 def _is_comment(row: Row) -> bool:
-    text = str(row.filled[0])
-    if len(row.filled) == 2 and _all_years(row) and (_BEFORE_YEAR.match(text) or ": " in text):
-        return True
+    filled = row.filled
+    text = str(filled[0])
+    if len(filled) == 2 and YEAR.fullmatch(str(filled[1])):
+        return bool(_BEFORE_YEAR.match(text)) or ": " in text
     # "#" alone heads a column of row numbers.
     return text.startswith("#") and text != "#" and not _has_number(row)
 
@@ -171,12 +212,15 @@ def _is_footnote(row: Row, above: Row) -> bool:
 
 def _width(names: list[str] | None, body: list[Row]) -> int:
     def extent(cells: list[Cell] | list[str]) -> int:
+        if cells[-1] != "":
+            return len(cells)
         return max(k for k, cell in enumerate(cells) if cell != "") + 1
 
     extents = [extent(row.cells) for row in body]
     width = sorted(extents)[(len(extents) - 1) // 2] if names is None else len(names)
+    ragged = len({len(row.cells) for row in body}) > 1
     for row, used in zip(body, extents, strict=True):
-        if used > width and (names is not None or len({len(r.cells) for r in body}) > 1):
+        if used > width and (names is not None or ragged):
             raise ValueError(
                 f"line {row.line} has {used} cells where the table has {width}: "
                 "put quotes around a name or number that contains the separator"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from cgt.files.sheet import Cell, SheetNumber
+from cgt.files.cells import Cell, Formula, Percentage, SheetNumber
 
 # The minus sign, and the full-width forms that East Asian keyboards type.
 _TO_ASCII = {0x2212: ord("-")} | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
@@ -25,6 +25,8 @@ def read_number(cell: Cell, decimal: str) -> Fraction | None:
     """The number in a cell, if it is one with this decimal mark. A unit such as % is dropped."""
     if isinstance(cell, SheetNumber):
         return Fraction(cell)
+    if cell.isascii() and cell.isdecimal() and len(cell) < 20:  # The usual case, at speed.
+        return Fraction(int(cell))
     text = cell.translate(_TO_ASCII).strip("%$€£ ")
     if len(text) > 1000:
         return None
@@ -38,8 +40,32 @@ def read_number(cell: Cell, decimal: str) -> Fraction | None:
 
 
 def is_number(cell: Cell) -> bool:
-    """Whether a cell is a number with either decimal mark."""
+    """Whether a cell is a number with either decimal mark, or a formula that stands for one."""
+    if isinstance(cell, Formula):
+        return True
     return any(read_number(cell, decimal) is not None for decimal in _PATTERNS)
+
+
+def is_percentage(cell: Cell) -> bool:
+    """Whether a cell shows a percent sign."""
+    return isinstance(cell, Percentage) or "%" in str(cell)
+
+
+def _in_one_unit(cells: list[tuple[int, Cell]]) -> list[tuple[int, Cell]]:
+    """The cells, in per cent if they all show it: 40% holds 0.4, and its reader means 40."""
+    marked = [(line, cell) for line, cell in cells if is_percentage(cell)]
+    if not marked:
+        return cells
+    others = [cell for _, cell in cells if not is_percentage(cell) and read_number(cell, ".") != 0]
+    if not others:
+        return [(k, SheetNumber(100 * c) if isinstance(c, Percentage) else c) for k, c in cells]
+    # A sheet's 0.35 below 40% has only lost its format, but 35 would be a hundred times off.
+    shares = all(isinstance(cell, SheetNumber) and abs(cell) <= 1 for cell in others)
+    for line, cell in marked:
+        if read_number(cell, ".") != 0 and not (shares and isinstance(cell, Percentage)):
+            shown = f"{SheetNumber(100 * cell)}%" if isinstance(cell, Percentage) else str(cell)
+            raise ValueError(f"line {line}: {shown!r} is a percentage, and other rows are not")
+    return cells
 
 
 def read_column(
@@ -49,15 +75,23 @@ def read_column(
     notices: list[str],
 ) -> list[Fraction]:
     """The numbers in (line, cell) pairs, all read with one decimal mark."""
+    distinct: dict[tuple[type, Cell], tuple[int, Cell]] = {}
+    for line, cell in cells:
+        distinct.setdefault((type(cell), cell), (line, cell))
+    numbers = _read_distinct(list(distinct.values()), separator, decimal, notices)
+    by_cell = dict(zip(distinct, numbers, strict=True))
+    return [by_cell[type(cell), cell] for _, cell in cells]
+
+
+def _read_distinct(
+    cells: list[tuple[int, Cell]], separator: str | None, decimal: str | None, notices: list[str]
+) -> list[Fraction]:
     if decimal not in (None, *_PATTERNS):
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
     for line, cell in cells:
         if not is_number(cell):
             raise ValueError(f"line {line}: {cell!r} is not a number")
-    marked = ["%" in str(cell) for _, cell in cells if read_number(cell, ".") != 0]
-    if len(set(marked)) > 1:
-        line, cell = next(pair for pair in cells if "%" in str(pair[1]))
-        raise ValueError(f"line {line}: {cell!r} is a percentage, and other rows are not")
+    cells = _in_one_unit(cells)
     readings, failures = {}, []
     for mark in decimal or _PATTERNS:
         numbers = [read_number(cell, mark) for _, cell in cells]

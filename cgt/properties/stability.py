@@ -27,7 +27,7 @@ from cgt.properties.worths import has_symbols, require_few_for_symbols, require_
 from cgt.results.allocation import Allocation
 from cgt.results.check import Check
 from cgt.solutions.stability.blocking import Shortfall, shortfall_by_structure, shortfall_in_table
-from cgt.solutions.stability.least_core import least_excess
+from cgt.solutions.stability.least_core import LeastExcess, least_excess
 from cgt.solutions.stability.programme import Programme, Round
 from cgt.solutions.stability.surplus import surplus_of
 from cgt.structure.core_point import core_point_of
@@ -184,12 +184,15 @@ def _by_veto_players(game: Game) -> Check:
     return Check("balanced", False, "as nobody has a veto", witness)
 
 
-def _by_least_core(game: Game, table: TableGame, tolerance: float | None) -> Check:
+def by_least_core(
+    game: Game, table: TableGame, tolerance: float | None, found: LeastExcess | None = None
+) -> Check:
+    """Whether the core is not empty, from its least core, which may have been `found` already."""
     worths = without_symbols(table.values, "a check of the core")
     surplus = surplus_of(table, worths.dtype != np.float64, "a check of the core")
     first: Round | None
     if table.n > 1 and tolerance is None:
-        found = least_excess(surplus)
+        found = found or least_excess(surplus)
         slack = surplus.rounding_in(found.step.weights)
         surplus, first = found.surplus, found.step
     else:
@@ -262,4 +265,4 @@ def check_balanced(game: Game, *, tolerance: float | None = None) -> Check:
         from cgt.properties.symbolic_core import balanced_condition
 
         return balanced_condition(table)
-    return _by_least_core(game, table, tolerance)
+    return by_least_core(game, table, tolerance)

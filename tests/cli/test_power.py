@@ -196,3 +196,8 @@ def test_xlsx_ratios_and_percentages(tmp_path):
     book.save(tmp_path / "w.xlsx")
     assert cgt.read_weights(tmp_path / "w.xlsx", "a") == {"A": Fraction(1, 3), "B": Fraction(2, 3)}
     assert cgt.read_weights(tmp_path / "w.xlsx", "b") == {"A": 50, "B": 50}
+
+
+def test_a_quota_that_may_be_a_share(power):
+    status, _, error = power("n,w\nA,50\nB,49\nC,1\n", quota="0.6")
+    assert (status, error.count("\n"), "'60%'" in error) == (1, 1, True)

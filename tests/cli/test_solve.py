@@ -90,3 +90,52 @@ def test_power_with_more_indices(capsys):
         "1/8",
     )
     assert found["coleman_act"] == "7/32"
+
+
+def test_the_baseline_is_printed(solve, tmp_path, capsys):
+    text = "a,b,f1\n0,0,0.6125\n1,0,0.7\n0,1,0.7\n1,1,0.9\n"
+    assert "is 0.6125" in solve(text)[1]
+    assert "is 0.6125" in solve(text, "--csv")[2]
+    assert json.loads(solve(text, "--json", "--exact")[1])["baseline"] == "49/80"
+    main(["check", str(tmp_path / "game.csv")])
+    assert "is 0.6125" in capsys.readouterr().out
+
+
+def chain_of(n, first=2):
+    return f"path,sales\nc0 > c1,{first}\n" + "".join(
+        f"c{k} > c{(k + 1) % n},2\n" for k in range(1, n)
+    )
+
+
+@pytest.mark.parametrize("n", [19, 27, 300])
+def test_dividends_past_a_quick_table(solve, n, tmp_path, capsys):
+    status, out, err = solve(chain_of(n), "--dividends", "--json")
+    found = json.loads(out)
+    assert (status, found["shapley"], found["nucleolus"]) == (0, [2] * n, None)
+    assert (found["balanced"]["holds"], sum(found["balanced"]["witness"])) == (True, 2 * n)
+    assert ("left out the nucleolus" in err, "--enumerate" in err) == (True, n <= 28)
+    assert json.loads(solve(chain_of(n, -2), "--dividends", "--json")[1])["balanced"] is None
+    main(["check", str(tmp_path / "game.csv"), "--dividends", "--json"])
+    assert json.loads(capsys.readouterr().out)["convex"]["holds"] is not True
+
+
+def test_dividends_enumerated_on_request(solve):
+    found = json.loads(solve(chain_of(19), "--dividends", "--enumerate", "--json")[1])
+    assert found["nucleolus"] == pytest.approx([2] * 19)
+
+
+def test_an_exact_answer_that_depends_on_rounding_is_left_out(solve):
+    text = "S,v\nA,0.1234567890123457\nB,0.1234567890123457\nA+B,0.2469135780246913\n"
+    status, out, err = solve(text, "--exact", "--json", "--vertices")
+    found = json.loads(out)
+    assert (status, found["nucleolus"], found["least_core_epsilon"]) == (0, None, None)
+    assert (found["balanced"]["holds"], "rounding" in err) == (True, True)
+
+
+@pytest.mark.parametrize("error", [TimeoutError("timed out"), OSError(5, "timed out")])
+def test_a_system_error_without_a_file(solve, monkeypatch, error):
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.setattr("cgt.read_table", fail)
+    assert solve(TALMUD) == (1, "", "cgt: timed out\n")

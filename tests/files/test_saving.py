@@ -209,3 +209,20 @@ def test_the_cells_of_a_dataframe(tmp_path):
         cgt.load(tmp_path / "item.json").data.flat, found.data.flat, strict=True
     ):
         assert ours is theirs or ours == theirs
+
+
+@pytest.mark.parametrize(
+    ("game", "old", "new", "message"),
+    [
+        (cgt.TableGame([0, 1, 2, 6]), "6]", "6.5]", "item 3"),
+        (cgt.TableGame([0, 1.5]), "1.5", str(2**53 + 1), "cannot hold"),
+        (cgt.TableGame([0, 1.5]), '"kind"', '"kind": "cost", "kind"', "'kind' is given twice"),
+        (cgt.CoverageGame([["x"], ["y"]]), '["y", 1]', '["y", 1], ["y", 4]', "'y' is given twice"),
+        (games.DividendGame({"a": 1}), '[["a"]]', '[["a"], []]', "one entry for each"),
+    ],
+)
+def test_an_edit_is_never_changed_silently(game, old, new, message, tmp_path):
+    game.save(path := tmp_path / "game.json")
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(ValueError, match=message):
+        cgt.load(path)

@@ -121,7 +121,7 @@ class DividendGame(Game):
         """For each coalition, the total over the terms within it."""
         if not masks.any() or len(dividends) == 1:
             return np.repeat(dividends[:1], len(masks))
-        varying = masks.any(axis=0) & ~masks.all(axis=0)
+        varying = np.asarray(masks.any(axis=0) != masks.all(axis=0))
         count = int(varying.sum())
         if count <= _MOST_TO_SWEEP and count << count < len(masks) * len(dividends):
             return self._by_table(masks, varying, dividends)
@@ -139,7 +139,7 @@ class DividendGame(Game):
         """The same from the table of the few players who are in some coalitions and not all."""
         bits = np.zeros(self.n, dtype=np.intp)
         bits[varying] = 1 << np.arange(varying.sum())
-        possible = self._over_terms(np.logical_and, masks.any(axis=0), True)
+        possible = self._over_terms(np.logical_and, np.asarray(masks.any(axis=0)), True)
         places = self._over_terms(np.add, bits, 0)
         table = _totals(places[possible], dividends[possible], 1 << int(varying.sum()))
         sweep(table, np.add)
@@ -298,8 +298,8 @@ def _coalitions(keys: list[Any], players: Roster | None) -> list[Sequence[Hashab
         if isinstance(key, set | frozenset):
             return sorted(key, key=repr)  # A set's own order changes from run to run.
         # A tuple that labels a group of players is that one player, unless it lists players.
-        alone = players is not None and key in players and not labels.issuperset(key)
-        return [key] if alone else tuple(key)
+        listed = tuple(key)
+        return [listed] if players and listed in players and not labels.issuperset(key) else listed
 
     return list(map(members, keys))
 
