@@ -109,6 +109,8 @@ def game_by_order(
     worths: list[Any], players: Any, kind: Kind, reading: Reading
 ) -> TableGame | DividendGame:
     """The game with these worths or dividends, whose order must be known if it matters."""
+    if reading.dividends and reading.order is None:
+        raise ValueError("nothing names the coalitions of the dividends: add that, or give --order")
     game = TableGame(worths, players, kind, reading.order or "bitmask")
     if reading.order is None and any(game.values != TableGame(worths, order="size").values):
         raise ValueError(

@@ -133,9 +133,11 @@ def _require_one_header(header: Row, body: list[Row], words: Set[str]) -> None:
     else:
         titles = not _has_number(first) and not _may_be_data(first)
     if over_numbers and titles:
+        cell = over_numbers[0]
+        fault = "looks like a year" if is_number(cell) else "is not a number"
         raise ValueError(
-            f"line {first.line} has {str(over_numbers[0])!r} above the numbers: if lines "
-            f"{header.line} and {first.line} are a header of two rows, merge them into one"
+            f"line {first.line}: {str(cell)!r} {fault}; if lines {header.line} and {first.line} "
+            "are a header of two rows, merge them into one"
         )
 
 
@@ -198,6 +200,8 @@ def _is_comment(row: Row) -> bool:
     text = str(filled[0])
     if len(filled) == 2 and YEAR.fullmatch(str(filled[1])):
         return bool(_BEFORE_YEAR.match(text)) or ": " in text
+    if text.startswith("```"):  # A table that was pasted from Markdown.
+        return True
     # "#" alone heads a column of row numbers.
     return text.startswith("#") and text != "#" and not _has_number(row)
 

@@ -164,8 +164,7 @@ def _from_rows(
 ) -> TableGame | DividendGame:
     title = "" if column is None else table.title(column)
     kind = reading.kind or kind_named(title)
-    if reading.dividends:
-        table, worths = without_total(table, worths, notices)
+    table, worths = without_total(table, worths, notices)
     others = [c for c in table.columns if c != column]
     varying = telling_columns(table, others, reading)
     review_constants(table, [c for c in others if c not in varying], notices)

@@ -42,14 +42,14 @@ def is_total(
 
 
 def without_total(table: Table, amounts: list[Any], notices: list[str]) -> tuple[Table, list[Any]]:
-    """A table of dividends without the total that an export puts in its first or last row."""
+    """A table of coalitions without the total that an export puts in its first or last row."""
     for k in (len(amounts) - 1, 0) if len(amounts) > 1 else ():
-        row = table.body[k]
-        texts = [str(cell) for cell in row.filled]
-        label = next(filter(TOTAL.fullmatch, texts), "" if len(texts) == 1 else None)
-        if label is not None:
-            others = amounts[:k] + amounts[k + 1 :]
+        label = next(filter(_JUST_TOTAL.fullmatch, map(str, table.body[k].filled)), None)
+        if label is None:
+            continue
+        body, others = table.body[:k] + table.body[k + 1 :], amounts[:k] + amounts[k + 1 :]
+        if not any(label in str(cell) for row in body for cell in row.cells):  # Not a player.
             rest = sum(map(as_fraction, others), Fraction(0))
-            if is_total(row.line, label, as_fraction(amounts[k]), rest, [], notices):
-                return replace(table, body=table.body[:k] + table.body[k + 1 :]), others
+            if is_total(table.body[k].line, label, as_fraction(amounts[k]), rest, [], notices):
+                return replace(table, body=body), others
     return table, amounts

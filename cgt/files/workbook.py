@@ -11,6 +11,7 @@ from zipfile import BadZipFile, ZipFile
 from cgt.base.numbers import as_fraction
 from cgt.base.players import listing
 from cgt.files.cells import Cell, Formula, Percentage, Row, SheetNumber, clean
+from cgt.files.numerals import is_number
 
 MAX_ROWS = 2_000_000
 # What a number format prints as it stands, or does not print: "text", \x, padding and [Red].
@@ -37,6 +38,12 @@ def workbook_rows(path: Path, name: str | None, notices: list[str]) -> list[Row]
         except (BadZipFile, SyntaxError) as error:
             raise ValueError(f"the workbook is damaged: {error}") from None
     used = [title for title, (rows, _) in pages.items() if rows]
+    numeric = [
+        title for title in used if any(any(map(is_number, r.cells)) for r in pages[title][0])
+    ]
+    if len(numeric) == 1 and len(used) > 1:
+        notices.append(f"read sheet {numeric[0]!r}, the only one with numbers")
+        used = numeric
     if len(used) > 1:
         raise ValueError(f"several sheets hold data, {listing(used)}: choose one with --sheet")
     rows, hidden = pages[used[0]] if used else ([], set())

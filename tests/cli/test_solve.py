@@ -116,7 +116,7 @@ def test_dividends_past_a_quick_table(solve, n, tmp_path, capsys):
     assert ("left out the nucleolus" in err, "--enumerate" in err) == (True, n <= 28)
     assert json.loads(solve(chain_of(n, -2), "--dividends", "--json")[1])["balanced"] is None
     main(["check", str(tmp_path / "game.csv"), "--dividends", "--json"])
-    assert json.loads(capsys.readouterr().out)["convex"]["holds"] is not True
+    assert json.loads(capsys.readouterr().out)["convex"]["holds"] is False
 
 
 def test_dividends_enumerated_on_request(solve):

@@ -39,6 +39,8 @@ def named(*names):
         marked("w/", "w/o"),
         marked("+1", "-1"),
         marked("x", "-"),
+        marked("✓", "✗") + "Total,,212\n",
+        "```csv\n" + marked("✓", "✗") + "```\n",
         marked("✓", "✗", "cifar,", "data,"),
         marked("✓", "✗", "90,", "epochs,"),
         marked("✓", "✗", "{},", "run,"),
@@ -149,7 +151,7 @@ def test_python_has_the_same_options(tmp_path):
         ('{"baseline": 5, "values": {"A": 6}}', "baseline"),
         ("Parts,,Result\naug,ema,top1\n,,%\n1,0,3\n0,1,2\n1,1,5\n", "header of two rows"),
         ("S,v\nA,1\nB,2\nAB,3\nSummer,\nA,1\n", "another game"),
-        ("fold,v\n1,1\n1,2\n2,5\n", "missing|repeats"),
+        ("fold,v\n1,1\n1,2\n2,5\n", "no column names the coalitions"),
     ],
 )
 def test_no_guess(command, text, cause):
@@ -202,6 +204,7 @@ def test_the_names_of_channels_stay_whole(command):
     [
         ("path,n\na > b,1\na+b,1\n", "one player or several"),
         ("path,n\na,1\na > b,2\nTotal,4\n", "add up to 3"),
+        ("n\n1\n2\n3\n", "nothing names"),
         ("path,won,value\na,1,20\na > b,1,30\n", "--worth"),
     ],
 )

@@ -3,6 +3,7 @@
 import zipfile
 from fractions import Fraction
 
+import openpyxl
 import pytest
 
 import cgt
@@ -116,3 +117,11 @@ def test_formulas_need_stored_values(workbook):
     assert cgt.read_weights(with_results(path, 6), "votes") == {"A": 6, "B": 6}
     with pytest.raises(ValueError, match=r"B4.* formula"):
         cgt.read_table(workbook([["S", "v"], ["A", 1], ["B", 2], ["AB", "=B2+B3"]]))
+
+
+def test_a_sheet_of_notes_is_passed_over(workbook):
+    book = openpyxl.load_workbook(path := workbook([["who", "votes"], *HOLDERS]))
+    book.create_sheet("About", 0).append(["From the share register"])
+    book.save(path)
+    with pytest.warns(UserWarning, match="the only one with numbers"):
+        assert cgt.read_weights(path) == dict(HOLDERS)
