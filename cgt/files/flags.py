@@ -21,9 +21,16 @@ def _mark(text: str) -> str:
     return text.casefold().replace("\ufe0f", "").strip("$")
 
 
+def _marks(table: Table, column: int) -> list[str]:
+    """A column's marks. Under the title "mixup", "with mixup" is the mark "with"."""
+    texts, title = table.texts(column), table.title(column).casefold()
+    marks = {text: _mark(text).removesuffix(f" {title}") for text in set(texts)}
+    return [marks[text] for text in texts]
+
+
 def marks_in(table: Table, column: int) -> set[str]:
     """The distinct marks in a column."""
-    return set(map(_mark, set(table.texts(column))))
+    return set(_marks(table, column))
 
 
 def are_flags(table: Table, column: int, present: list[str]) -> bool:
@@ -55,5 +62,5 @@ def read_flags(table: Table, columns: list[int], present: list[str]) -> dict[int
                     f"one who is out: say which mark means in, with {option('--present', mark)} "
                     f"or {option('--present', min(own))}"
                 )
-        flags[column] = [_mark(text) in inside for text in table.texts(column)]
+        flags[column] = [mark in inside for mark in _marks(table, column)]
     return flags

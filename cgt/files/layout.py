@@ -83,7 +83,7 @@ def find_table(rows: list[Row], words: Set[str], header: bool | None, notices: l
     full = [
         k for k, row in enumerate(rows[:SAMPLE]) if len(row.filled) >= least or _unlabelled(row)
     ]
-    candidates = [k for k in full if not _is_comment(rows[k])] or full
+    candidates = [k for k in full if not (_is_comment(rows[k]) or _is_dated(rows[k]))] or full
     if len(candidates) > 2 and _all_years(rows[candidates[0]]):
         below = rows[candidates[1]]
         if not _has_number(below) and not _may_be_data(below):  # A title such as "Council, 2024".
@@ -129,7 +129,8 @@ def _require_one_header(header: Row, body: list[Row], words: Set[str]) -> None:
     if _all_years(first):
         years = [cell for cell in first.cells if is_number(cell)]
         unnamed = first.cells[0] == "" and header.cells[0] != ""
-        titles = is_word(first.cells[0], words - {"s", "v"}) or (unnamed and len(years) > 1)
+        named = is_word(first.cells[0], words - {"s", "v"}) and not _has_thousands(below)
+        titles = named or (unnamed and len(years) > 1)
     else:
         titles = not _has_number(first) and not _may_be_data(first)
     if over_numbers and titles:
@@ -186,32 +187,38 @@ def _all_years(row: Row) -> bool:
 
 def _require_no_year(rows: list[Row]) -> None:
     """Refuse a first row that may be a header such as "Bundestag,2025"."""
-    if len(rows) > 1 and _all_years(rows[0]):
-        numbers = (read_number(cell, ".") for row in rows[1:SAMPLE] for cell in row.filled)
-        if not any(number and 1000 <= number < 10_000 for number in numbers):
-            raise ValueError(
-                f"line {rows[0].line} could be a header with a year, or data: "
-                "say which with --header or --no-header"
-            )
+    if len(rows) > 1 and _all_years(rows[0]) and not _has_thousands(rows[1:SAMPLE]):
+        raise ValueError(
+            f"line {rows[0].line} could be a header with a year, or data: "
+            "say which with --header or --no-header"
+        )
+
+
+def _has_thousands(rows: list[Row]) -> bool:
+    """Whether there are numbers beside which 2024 is just another one."""
+    numbers = (read_number(cell, ".") for row in rows for cell in row.filled)
+    return any(number and 1000 <= number < 10_000 for number in numbers)
+
+
+def _is_dated(row: Row) -> bool:
+    """Whether a row is a title or a footnote that a comma has cut off from its year."""
+    text, *rest = map(str, row.filled)
+    ends_in_year = len(rest) == 1 and YEAR.fullmatch(rest[0])
+    return bool(ends_in_year and (_BEFORE_YEAR.match(text) or ": " in text))
 
 
 def _is_comment(row: Row) -> bool:
-    filled = row.filled
-    text = str(filled[0])
-    if len(filled) == 2 and YEAR.fullmatch(str(filled[1])):
-        return bool(_BEFORE_YEAR.match(text)) or ": " in text
-    if text.startswith("```"):  # A table that was pasted from Markdown.
-        return True
-    # "#" alone heads a column of row numbers.
-    return text.startswith("#") and text != "#" and not _has_number(row)
+    text = str(row.cells[0] or row.filled[0])
+    # "#" alone heads a column of row numbers, and ``` surrounds what was pasted from Markdown.
+    return text.startswith(("#", "```")) and text != "#" and not _has_number(row)
 
 
 def _is_footnote(row: Row, above: Row) -> bool:
     if _has_number(row):
-        return False
+        return _is_dated(row)
     text = str(row.filled[0])
     set_apart = row.line > above.line + 1 and len(row.filled) == 1 and len(text.split()) > 3
-    return set_apart or _FOOTNOTE.match(text) is not None
+    return set_apart or _is_comment(row) or _FOOTNOTE.match(text) is not None
 
 
 def _width(names: list[str] | None, body: list[Row]) -> int:

@@ -9,7 +9,8 @@ from cgt.files.selection import option
 Members: TypeAlias = tuple[str, ...]
 
 ARROW = re.compile(r"[-=]*>+|[→⇒⟶➔➜»\u203a]")
-_JOINERS = [re.compile(mark) for mark in (",", r"\+", ";", r"\|", "&", r"\sand\s")]
+_IN_NAMES = [re.compile("&"), re.compile(r"\sand\s")]
+_JOINERS = [*map(re.compile, (",", r"\+", ";", r"\|")), *_IN_NAMES]
 _BRACKETS = re.compile(r"(?:[^\W\d_] ?|frozenset|set)?\(([^()]*)\)|[vc]? ?[{\[](.*)[}\]]")
 _NOBODY = re.compile(r"|∅|ø|[-\u2013\u2014]|empty( set)?|none|nobody|base ?line", re.I)
 # Beside a whole table of worths, which shows whether they are players, more names can be trusted.
@@ -125,7 +126,11 @@ def read_journeys(
     else:
         bare = list(map(_bare, distinct))
         mark = re.compile(re.escape(joiner)) if joiner else _commonest_joiner(bare)
-        listed = [_split(text, mark) for text in bare] if mark else _unjoined(bare, notices)
+        listed = [_split(text, mark) for text in bare] if mark else []
+        # "R&D" and "search and social" are names, unless their parts turn up in other rows.
+        parts_recur = len(players_in(listed)) < sum(map(len, listed))
+        if mark is None or (joiner is None and mark in _IN_NAMES and not parts_recur):
+            listed = _unjoined(bare, notices)
     found = dict(zip(distinct, listed, strict=True))
     accompanied = set(players_in(members for members in listed if len(set(members)) > 1))
     for text in distinct:

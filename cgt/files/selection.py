@@ -15,7 +15,7 @@ PERIOD_WORDS = frozenset(
     {"year", "date", "month", "week", "day", "quarter", "period", "election", "term", "jahr"}
 )
 _COUNTER_WORDS = frozenset(
-    {"id", "no", "no.", "nr", "nr.", "index", "row", "run", "seed", "exp", "experiment", "rank"}
+    {"id", "no.", "nr", "nr.", "index", "row", "run", "seed", "exp", "experiment", "rank"}
     | {"unnamed: 0", "fold", "trial", "replicate"}
 )
 
@@ -35,6 +35,8 @@ def is_counter(table: Table, column: int) -> bool:
     if table.header is None:
         return False
     title = table.header[column].casefold()
+    if title == "no":  # Further right, it stands beside "yes".
+        return column == 0
     return title in ("", "#") or title.endswith(("_id", " id")) or is_word(title, _COUNTER_WORDS)
 
 

@@ -221,7 +221,7 @@ def _require_distinct(table: Table, found: Coalitions, unread: list[int]) -> Non
                 f"choose one with --where; {DIVIDENDS_HINT}"
             )
         advice = f"if it names several games, {choosing(table, column)}"
-        if len(found.columns) > 1 and len(marks_in(table, column)) == 2:
+        if all(len(marks_in(table, c)) <= 2 for c in (column, *found.columns)):
             mark = option("--present", str(row.cell(column)))
             advice += f"; if it is a player, give the mark that means in, as in {mark}"
         else:

@@ -207,7 +207,8 @@ def _columns(table: Table, name: str | None, weight: str | None) -> tuple[int | 
             f"{row.cell(rest[-1])!r}; the only numbers are in column {table.title(numeric[0])!r}"
         )
     if names is not None and len(table.body) > 1:
-        numeric = [c for c in numeric if not is_label(table, c)] or numeric
+        measures = [c for c in numeric if not is_label(table, c)]
+        numeric = measures if measures and measures[0] in meant else numeric
     if len(numeric) > 1:
         raise ValueError(_why_several(table, numeric, names))
     if not numeric:

@@ -39,6 +39,7 @@ def named(*names):
         marked("w/", "w/o"),
         marked("+1", "-1"),
         marked("x", "-"),
+        "aug,ema,v\nno aug,w/o ema,50\nwith aug,,53\nno aug,w/ ema,51\nwith aug,w/ ema,58\n",
         marked("✓", "✗") + "Total,,212\n",
         "```csv\n" + marked("✓", "✗") + "```\n",
         marked("✓", "✗", "cifar,", "data,"),
@@ -97,11 +98,12 @@ THIRD_PLAYER = marked("on", "off", "sgd,", "solver,") + marked("on", "off", "ada
     ("text", "cause"),
     [
         (TWO_GAMES, "column 'data' tells them apart"),
-        (THIRD_PLAYER, "--present adam"),
+        (THIRD_PLAYER, "--where solver=sgd"),
         ("fold,S,v\n1,,50\n1,aug,53\n1,ema,51\n1,aug+ema,58\n2,aug,9\n2,ema,9\n", "'fold'"),
         ("seed,aug,ema,v\n0,0,0,50\n0,1,0,53\n0,0,1,51\n0,1,1,58\n1,0,0,4\n", "--where seed=0"),
         (named("ResNet", "aug", "ema", "aug+ema"), "--baseline ResNet"),
         (named("ViT B", "ViT B+aug", "ViT B+ema", "ViT B+aug+ema"), "--baseline 'ViT B'"),
+        (marked("used it", "did not"), "--present 'used it'"),
         (marked("✗", ""), "--present '✗'"),
         ('{"cats": {"": 50, "aug": 53, "ema": 51, "aug+ema": 58}, "dogs": {"a": 1}}', "'dogs'"),
     ],
@@ -109,11 +111,12 @@ THIRD_PLAYER = marked("on", "off", "sgd,", "solver,") + marked("on", "off", "ada
 def test_the_option_in_a_message_settles_it(command, text, cause):
     found, message = command("solve", text)
     assert (found, cause in message) == (None, True)
-    advice = re.search(r"--\w+ ('[^']*'|[^ ;\n]+)", message)[0]
+    advice = re.search(r"--\w+ ('[^']*'|[^ ;\n]+)", cause if "--" in cause else message)[0]
     assert shapley(command("solve", text, *shlex.split(advice))[0]) == SHAPLEY
 
 
 def test_marks_and_joiners_of_the_users_own(command):
+    assert "--present adam" in command("solve", THIRD_PLAYER)[1]
     found = command("solve", THIRD_PLAYER, "--present", "adam")[0]
     assert shapley(found) == {"solver": 0, **SHAPLEY}
     text = named("none", "aug", "ema", "aug/ema")
@@ -197,6 +200,8 @@ def test_the_names_of_channels_stay_whole(command):
     assert shapley(found) == {"(direct)": 4, "Search & Social": 2, "all": 2, "N": 1}
     found = command("solve", "path,n\npaid search,2\nweb,1\n", "--dividends")[0]
     assert shapley(found) == {"paid search": 2, "web": 1}
+    found = command("solve", "path,n\nR&D,2\nAds: May,2019\nweb,1\n", "--dividends")[0]
+    assert shapley(found) == {"R&D": 2, "Ads: May": 2019, "web": 1}
 
 
 @pytest.mark.parametrize(

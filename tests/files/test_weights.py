@@ -125,3 +125,8 @@ def test_a_sheet_of_notes_is_passed_over(workbook):
     book.save(path)
     with pytest.warns(UserWarning, match="the only one with numbers"):
         assert cgt.read_weights(path) == dict(HOLDERS)
+
+
+def test_a_column_is_not_passed_over_for_its_title_alone(command):
+    assert "--weight" in command("power", "name,yes,no\nA,5,1\nB,6,2\n")[1]
+    assert "--weight" in command("power", "party,election,polls\nA,5,1\nB,6,2\n")[1]
