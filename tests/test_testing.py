@@ -25,6 +25,7 @@ A = sympy.Symbol("a", positive=True)
 DATA = np.random.default_rng(0).normal(size=(30, 5))
 GAMES = {name: game for name, (game, _) in FAMILIES.items()} | {
     "signed": games.AdditiveGame([1e6 + 0.1, -1e6, 0.2, -0.3]),
+    "dividends": games.DividendGame({(0,): 0.5, (0, 1): -0.1, (1, 2, 3): 0.7}),
     "table": games.random_table(4, rng=0),
     "function": cgt.FunctionGame(lambda s: sum(s) ** 0.5, 4),
     "concave": games.ConcaveGame(W),

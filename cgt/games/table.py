@@ -1,5 +1,6 @@
 """Games given by the worth of every coalition."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Literal, Self, cast
@@ -127,6 +128,10 @@ class TableGame(Game):
     @classmethod
     def _from_fields(cls, **fields: Any) -> Self:
         precision, errors = float(fields.pop("precision")), fields.pop("errors", None)
+        if len(fields["values"]) != 1 << len(fields["players"]):
+            raise ValueError("values does not have one worth for each coalition")
+        if not EPSILON <= precision < math.inf:
+            raise ValueError(f"precision must be at least {EPSILON}, not {precision}")
         game = cls(**fields)
         if errors is not None and (len(errors) not in (0, 1 << game.n) or not np.all(errors >= 0)):
             raise ValueError("errors must have a number of at least 0 for each worth")

@@ -38,7 +38,8 @@ def formula(number: Any, shown: str) -> str:
         return f"${sympy.latex(number, symbol_names=names)}$"
     if isinstance(number, Fraction) and number.denominator > 1:
         top, bottom = shown.removeprefix("-").split("/")
-        return rf"${'-' * (number < 0)}\frac{{{top}}}{{{bottom}}}$"
+        sign = "-" if number < 0 else ""
+        return rf"${sign}\frac{{{top}}}{{{bottom}}}$"
     digits, _, exponent = shown.partition("e")
     return rf"${digits} \times 10^{{{int(exponent)}}}$" if exponent else f"${shown}$"
 

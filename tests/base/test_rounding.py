@@ -227,3 +227,10 @@ def test_random_games_that_would_not_fit_are_refused():
     ):
         with pytest.raises(cgt.TooLargeError, match="limit"):
             build(20_000)
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_sum_that_is_only_rounding_is_not_divided_by(exact):
+    for table in (sums([2**0.5, 3**0.5, -(2**0.5) - 3**0.5]), [0.3, 0.3, 0.3, 0.1 + 0.2]):
+        with pytest.raises(ValueError, match="sum to 0"):
+            cgt.banzhaf(cgt.TableGame(table), normalize=True, exact=exact)

@@ -56,7 +56,10 @@ class VotingGame(Game):
 
     @classmethod
     def _from_fields(cls, **fields: Any) -> Self:
-        return cls(fields["players"], from_lists(fields["rule"], len(fields["players"])))
+        rule = from_lists(fields.pop("rule"), len(fields["players"]))
+        if not can_pass(rule):
+            raise ValueError("all voters together must pass the rule")
+        return cls(rule=rule, **fields)
 
     def _join(self, other: object, needs_all: bool) -> VotingGame:
         for game in (self, other):

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cgt.base.enumeration import worth_blocks
-from cgt.base.game import Game, exact_twin, is_typed, require_game
+from cgt.base.game import Game, empty_and_grand, exact_twin, is_typed, require_game
 from cgt.base.limits import MAX_ENUMERATED, require_at_most
 from cgt.base.marginals import marginal_sums
 from cgt.base.numbers import Array, holds_symbols, to_result
@@ -18,6 +18,11 @@ from cgt.results.allocation import Allocation
 from cgt.running.resources import CheckpointLike, managed
 from cgt.structure.rules import rule_of
 from cgt.structure.semivalues import semivalue_of
+
+# A sum of float values that is below this share of their sizes is only their rounding.
+_CANCELLED = 1e-13
+# Near here floats underflow, so the values are found again in Fractions.
+_UNDERFLOWING = 1e-250
 
 Inspect: TypeAlias = Callable[[Game, Iterable[Array]], Iterator[Array]]
 
@@ -142,17 +147,30 @@ def _normalised_banzhaf(game: Game, exact: bool) -> Allocation:
         return Allocation.of(game, name, normalised_banzhaf(rule, game.n), 0.0)
     raw = solve(game, Banzhaf(game.n, exact))
     values = raw.values
-    if values.dtype == np.float64 and game.n > MAX_ENUMERATED and np.abs(values).max() < 1e-250:
-        values = solve(game, Banzhaf(game.n, exact=True)).values  # The floats underflowed.
+    if (
+        values.dtype == np.float64
+        and game.n > MAX_ENUMERATED
+        and np.abs(values).max() < _UNDERFLOWING
+    ):
+        values = solve(game, Banzhaf(game.n, exact=True)).values
+    if game.n <= MAX_ENUMERATED and not holds_symbols(values):
+        ends = empty_and_grand(game)
+        if ends.rounded:
+            cancelled = _CANCELLED * float(np.abs(values).sum())
+            _require_total(values, cancelled + ends.errors().sum() / 2 ** (game.n - 1) * game.n)
     return replace(raw, name=name, values=shares(values).astype(raw.values.dtype))
+
+
+def _require_total(values: Array, rounding: float) -> None:
+    total = values.sum()
+    if total == 0 or (rounding and abs(total) <= rounding):
+        raise ValueError("the Banzhaf values sum to 0, so normalize=True has no meaning here")
 
 
 def shares(values: Array) -> Array:
     """Banzhaf values divided by their sum."""
+    _require_total(values, _CANCELLED * np.abs(values).sum() if values.dtype == np.float64 else 0)
     total = values.sum()
-    noise = 1e-13 * np.abs(values).sum() if values.dtype == np.float64 else 0
-    if total == 0 or (noise and abs(total) <= noise):
-        raise ValueError("the Banzhaf values sum to 0, so normalize=True has no meaning here")
     if holds_symbols(values):
         return np.array([(value / total).cancel() for value in values], dtype=object)
     return values / total
