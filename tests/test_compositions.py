@@ -334,7 +334,9 @@ def test_thresholds_and_power(c, data):
     unclear = any(0 < level - w <= RESOLVED * (c.size[s] + abs(level)) for s, w in c.worth.items())
     if level <= c.worth[NOBODY] or unclear:
         return
-    n, threshold = c.game.n, data.draw(st.sampled_from([level, float(level)]))
+    n, threshold = c.game.n, level
+    if F(str(float(level))) == level and data.draw(st.booleans()):
+        threshold = float(level)
     wins = {s: int(any(c.worth[t] >= level for t in oracles.subsets(s))) for s in c.worth}
     right = oracles.shapley_by_orderings(wins.get, range(n))
     vote = cgt.ThresholdGame(c.game, threshold)

@@ -234,3 +234,7 @@ def test_a_sum_that_is_only_rounding_is_not_divided_by(exact):
     for table in (sums([2**0.5, 3**0.5, -(2**0.5) - 3**0.5]), [0.3, 0.3, 0.3, 0.1 + 0.2]):
         with pytest.raises(ValueError, match="sum to 0"):
             cgt.banzhaf(cgt.TableGame(table), normalize=True, exact=exact)
+
+
+def test_subtracting_a_baseline_removes_no_imputation():
+    assert cgt.nucleolus(cgt.TableGame([1e5, -0.01]))[0] == pytest.approx(-100000.01)

@@ -120,7 +120,7 @@ class Surplus:
         """The error of holding a weighted collection of coalitions against all players."""
         places, shares = np.array([0, self.grand, *weights]), np.array([*weights.values()], float)
         cover = sum(share for place, share in zip(weights, shares, strict=True) if place & 1)
-        return float(self.errors.at(places) @ np.r_[abs(shares.sum() - cover), cover, shares])
+        return float(self.errors.at(places) @ np.r_[shares.sum() + cover, cover, shares])
 
     def is_too_coarse(self, payoff: Array) -> bool:
         """Whether floats may have lost a share, because the game has much larger ones."""
