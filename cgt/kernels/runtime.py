@@ -3,11 +3,34 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+
+class _ForgivingCache:
+    """numba's disk cache, where a file that cannot be read or written costs only a compilation."""
+
+    def __init__(self, cache: Any) -> None:
+        self._cache = cache
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._cache, name)
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return self._cache.load_overload(*arguments)
+        except Exception:  # Damaged files raise all kinds.
+            with suppress(OSError):
+                self._cache.flush()  # An empty index, so that the next save can mend it.
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            self._cache.save_overload(*arguments)
 
 
 class Kernel:
@@ -26,9 +49,13 @@ class Kernel:
         import numba
 
         try:
-            return numba.njit(nogil=True, cache=True)(self.python)
-        except RuntimeError:  # No cache folder is writable.
+            compiled = numba.njit(nogil=True, cache=True)(self.python)
+        except (RuntimeError, OSError):  # No cache folder is writable.
             return numba.njit(nogil=True)(self.python)
+        # numba has no public way to treat a bad cache as an empty one.
+        if cache := vars(compiled).get("_cache"):
+            vars(compiled)["_cache"] = _ForgivingCache(cache)
+        return compiled
 
     def __call__(self, *arguments: Any) -> Any:
         """Run the compiled function."""
