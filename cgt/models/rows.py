@@ -68,21 +68,25 @@ class ManagedRows(Rows):
 
     def __init__(self, masker: Masker, opened: Resources) -> None:
         super().__init__(masker)
-        if opened.store is not None:
-            # A few fresh worths would miss a change in one row of many.
-            digest = hashlib.sha256(json.dumps(encode(self.table().tolist(), repr)).encode())
-            opened.claim(
-                masker.roster, f"{masker.instances} rows with digest {digest.hexdigest()[:16]}"
-            )
-        self._runner = Runner(
-            opened,
-            Rows(masker),
-            np.c_[
-                np.ones((masker.instances, self.n), dtype=bool),
-                masks_at(np.arange(masker.instances), _ROW_BITS),
-            ],
-            lambda flags: self._name(flags[: self.n], places_of(flags[None, self.n :])[0]),
-        )
+        opened.claim(masker.roster, self._subject(opened))
+        claim = opened.identify(masker, "explain")
+        self._runner = Runner(Rows(masker), opened.n_jobs, claim)
+        if claim is not None:
+            rows = np.arange(masker.instances)
+            whole = np.c_[np.ones((len(rows), self.n), dtype=bool), masks_at(rows, _ROW_BITS)]
+            claim.confirm(lambda: self._runner.verify(whole, self._name_flags))
+
+    def _subject(self, opened: Resources) -> str:
+        subject = f"{self.masker.instances} rows"
+        stored = None if opened.store is None else opened.store.recall("subject")
+        if stored is None or "digest" not in stored:
+            return subject
+        # cgt 0.1 knew the rows, and nothing else, by this digest.
+        digest = hashlib.sha256(json.dumps(encode(self.table().tolist(), repr)).encode())
+        return f"{subject} with digest {digest.hexdigest()[:16]}"
+
+    def _name_flags(self, flags: Masks) -> str:
+        return self._name(flags[: self.n], places_of(flags[None, self.n :])[0])
 
     @property
     def batch_size(self) -> int:
@@ -91,7 +95,7 @@ class ManagedRows(Rows):
 
     def means(self, masks: Masks, which: Array) -> Array:
         """A row of outputs for each coalition, with the instance in `which`."""
-        return self._runner(np.c_[masks, masks_at(which, _ROW_BITS)])
+        return self._runner(np.c_[masks, masks_at(which, _ROW_BITS)]).values
 
 
 class RowGame(Game):

@@ -4,17 +4,24 @@ import time
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from cgt.base.numbers import Array, Masks
-from cgt.base.rounding import Worths
+from cgt.base.numbers import Masks
+from cgt.base.rounding import Worths, join_worths
+from cgt.running.checkpoint import DEFAULT_SECONDS
+from cgt.running.draws import apart
 from cgt.running.workers import Workers
 
 _MOST_ROWS = 2**14
 # Below this, handing a piece to a worker costs more than sharing the work out evenly gains.
 _SHORTEST_SECONDS = 0.05
+# BLAS rounds alike in blocks of this many rows.
+_ALIGNED_ROWS = 16
+# A request to a game that draws is cut into this many blocks, or more for many workers.
+_LEAST_BLOCKS = 32
 
 
 class Source(Protocol):
@@ -31,62 +38,86 @@ class Source(Protocol):
 class _Piece(NamedTuple):
     start: int
     masks: Masks
+    # The rows to evaluate at once.
+    block: int
     deadline: float
+    in_this_thread: bool
 
 
-def _work(source: Source, piece: _Piece) -> tuple[list[Array], float, float]:
-    """Worths, seconds and precision. Coalitions that come one by one stop at the deadline."""
-    begun, step, parts = time.perf_counter(), 1 if source.one_by_one else len(piece.masks), []
-    for start in range(0, len(piece.masks), step):
-        parts.append(source.measure(piece.masks[start : start + step]))
+def _work(source: Source, piece: _Piece) -> tuple[Worths, float, BaseException | None]:
+    """The worths up to the block that is late or fails, their seconds, and any error."""
+    begun, parts = time.perf_counter(), []
+    for start in range(0, len(piece.masks), piece.block):
+        work = partial(source.measure, piece.masks[start : start + piece.block])
+        try:
+            parts.append(apart(("row", piece.start + start), work))
+        except BaseException as error:
+            if not (parts and piece.in_this_thread):
+                raise  # Only a raised error brings its traceback from a worker.
+            return join_worths(parts), time.perf_counter() - begun, error
         if time.perf_counter() - begun > piece.deadline:
             break
-    values = [part.values for part in parts]
-    values = [np.concatenate(values)] if len({part.dtype for part in values}) == 1 else values
-    return values, time.perf_counter() - begun, max(part.relative for part in parts)
+    return join_worths(parts), time.perf_counter() - begun, None
+
+
+def _power_of_two(most: float) -> int:
+    return 1 << max(int(most), 1).bit_length() - 1
 
 
 class Pacer:
-    """Doubles the pieces while they are quick, and shrinks them before one takes `seconds`."""
+    """Doubles the pieces while they are quick, and shrinks them before one takes too long.
 
-    def __init__(self, source: Source, n_jobs: int | None, first: int, seconds: float) -> None:
-        self._workers, self._size, self.rate = Workers(source, n_jobs), first, np.inf
-        self._longest, self.precision = seconds * (0.2 if source.one_by_one else 0.6), 0.0
+    `seconds` is the most work that may be lost, or None if no checkpoint keeps it.
+    """
 
-        # The seconds of work done, on all workers together.
-        self.worked = 0.0
+    def __init__(self, source: Source, n_jobs: int | None, seconds: float | None) -> None:
+        self._workers, self._one_by_one = Workers(source, n_jobs), source.one_by_one
+        self._cautious = seconds is not None
+        self._size = 1 if self._cautious or source.one_by_one else _ALIGNED_ROWS
+        self._longest = (seconds or DEFAULT_SECONDS) * (0.2 if source.one_by_one else 0.6)
+        # Rows a second on one worker, and the seconds of work done on all of them together.
+        self.rate, self.worked = np.inf, 0.0
 
     def _measure(self, rows: int, seconds: float) -> None:
         self.rate, self.worked = rows / max(seconds, 1e-9), self.worked + seconds
         fitting = min(self.rate * self._longest, max(2 * rows, self._size), _MOST_ROWS)
         if fitting > self._size or seconds > self._longest:
-            self._size = 1 << max(int(fitting), 1).bit_length() - 1
+            self._size = _power_of_two(fitting)
 
-    def worths(self, masks: Masks) -> Generator[tuple[int, Array], None, None]:
+    def _block(self, rows: int) -> int | None:
+        """The rows to evaluate at once, where the clock must not decide it."""
+        if self._one_by_one:
+            return 1
+        if self._cautious or not self._workers.may_draw:
+            return None
+        # Each block has its own random draws, so a seeded game needs the same blocks every time.
+        return max(_power_of_two(rows / max(_LEAST_BLOCKS, 4 * self._workers.count)), _ALIGNED_ROWS)
+
+    def worths(self, masks: Masks) -> Generator[tuple[int, Worths], None, None]:
         """Runs of worths, each with the row where it starts, as they finish."""
-        waiting, count = deque([(0, len(masks))] * bool(len(masks))), self._workers.count
+        waiting = deque([(0, len(masks))] if len(masks) else [])
+        count, block = self._workers.count, self._block(len(masks))
 
         def pieces() -> Iterator[_Piece]:
             while waiting:
                 start, stop = waiting.popleft()
                 # Pieces shrink towards the end, so that the workers finish together.
                 share = max((stop - start) / (3 * count), self.rate * _SHORTEST_SECONDS, 1)
-                size = (
-                    self._size
-                    if count == 1 or share >= self._size
-                    else 1 << int(share).bit_length() - 1
-                )
+                size = self._size if count == 1 or share >= self._size else _power_of_two(share)
+                size = max(size, block or 1)
                 if start + size < stop:
                     waiting.appendleft((start + size, stop))
-                yield _Piece(start, masks[start : min(start + size, stop)], self._longest)
+                rows = masks[start : min(start + size, stop)]
+                yield _Piece(start, rows, block or size, self._longest, count == 1)
 
-        while waiting:
-            with closing(self._workers.map(_work, pieces())) as results:
-                for piece, (parts, seconds, precision) in results:
-                    self.precision, done = max(self.precision, precision), piece.start
-                    self._measure(sum(map(len, parts)), seconds)
-                    for part in parts:
-                        yield done, part
-                        done += len(part)
-                    if done < piece.start + len(piece.masks):
-                        waiting.append((done, piece.start + len(piece.masks)))
+        with self._workers.one_request():
+            while waiting:
+                with closing(self._workers.map(_work, pieces(), in_blocks=True)) as results:
+                    for piece, (worths, seconds, error) in results:
+                        self._measure(len(worths), seconds)
+                        yield piece.start, worths
+                        if error is not None:
+                            raise error
+                        if len(worths) < len(piece.masks):
+                            end = piece.start + len(piece.masks)
+                            waiting.append((piece.start + len(worths), end))

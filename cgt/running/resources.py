@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,9 @@ from cgt.base.game import Game
 from cgt.base.players import Roster, listing
 
 if TYPE_CHECKING:
-    from cgt.running.checkpoint import Checkpoint, Store
+    from cgt.running.checkpoint import Checkpoint
+    from cgt.running.claim import Claim
+    from cgt.running.store import Store
 
 CheckpointLike: TypeAlias = "Checkpoint | str | os.PathLike[str] | None"
 
@@ -31,6 +34,11 @@ def count_workers(n_jobs: Any) -> int:
     return max(joblib.effective_n_jobs(n_jobs), 1)
 
 
+def _without_addresses(labels: Any) -> str:
+    """Labels that are objects are stored by their repr, which may say where they are in memory."""
+    return re.sub(r" at 0x[0-9a-fA-F]+>", ">", repr(labels))
+
+
 class Resources:
     """One call's workers and open checkpoint."""
 
@@ -38,8 +46,10 @@ class Resources:
         self.n_jobs = n_jobs
         self.checkpoint: Checkpoint | None = None
         self.store: Store | None = None
+        self._claims: list[Claim] = []
         if checkpoint is not None:
-            from cgt.running.checkpoint import Checkpoint, Store
+            from cgt.running.checkpoint import Checkpoint
+            from cgt.running.store import Store
 
             given = checkpoint if isinstance(checkpoint, Checkpoint) else Checkpoint(checkpoint)
             self.checkpoint, self.store = given, Store(given.path)
@@ -49,24 +59,38 @@ class Resources:
         """Whether there is nothing to manage: one worker, and no checkpoint."""
         return count_workers(self.n_jobs) == 1 and self.store is None
 
-    def refusal(self, reason: str) -> ValueError:
-        """The error for a checkpoint that is not this game's."""
-        assert self.store is not None
-        return ValueError(f"checkpoint {self.store.path} belongs to a different game: {reason}")
-
     def claim(self, roster: Roster, subject: str = "a game") -> None:
         """Mark the checkpoint as being for these players, or refuse it if it is for others."""
         if self.store is not None:
             from cgt._util.codec import decode, encode
 
             players = encode(list(roster), repr)
-            if (stored := self.store.fact("players", players)) != players:
+            stored = self.store.fact("players", players)
+            if _without_addresses(stored) != _without_addresses(players):
                 theirs, ours = (listing(decode(labels)) for labels in (stored, players))
-                raise self.refusal(
+                raise self.store.refusal(
                     f"its {len(stored)} players are {theirs}, and these {len(players)} are {ours}"
                 )
             if (stored := self.store.fact("subject", subject)) != subject:
-                raise self.refusal(f"it is for {stored}, and this is {subject}")
+                raise self.store.refusal(f"it is for {stored}, and this is {subject}")
+
+    def identify(self, subject: Any, name: str, part: int = 0) -> Claim | None:
+        """Claim a part of the checkpoint for a game or a model, which messages call `name`."""
+        if self.store is None or self.checkpoint is None:
+            return None
+        from cgt.running.claim import Claim
+
+        self._claims.append(Claim(self.store, self.checkpoint, part, subject, name))
+        return self._claims[-1]
+
+    def close(self) -> None:
+        """Let go of the checkpoint."""
+        if self.store is not None:
+            try:
+                for claim in self._claims:
+                    claim.leave()
+            finally:
+                self.store.close()
 
     def seed(self, rng: Any) -> Any:
         """The user's seed. Without one, a run that resumes must draw what it drew before."""
@@ -82,8 +106,7 @@ def resources(n_jobs: int | None, checkpoint: CheckpointLike) -> Iterator[Resour
     try:
         yield opened
     finally:
-        if opened.store is not None:
-            opened.store.close()
+        opened.close()
 
 
 def within(opened: Resources, game: Game) -> Game:

@@ -4,18 +4,21 @@ joblib cannot address a worker, and workers come and go. So a task names what it
 that lacks it says so, and the task goes out again with a copy attached.
 """
 
+import itertools
 import os
 import sys
 import uuid
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property, partial
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from cgt._util.progress import Progress
+from cgt.running.draws import Generators, Streams, apart, pickled
 from cgt.running.resources import count_workers
 
 Item = TypeVar("Item")
@@ -25,7 +28,10 @@ _MOST_KEPT = 4
 _HOST = uuid.uuid4().hex
 # What this process shares with its threads, and the latest things that it was sent.
 _OWN: dict[str, Any] = {}
-_RECEIVED: dict[str, Any] = {}
+_RECEIVED: dict[str, tuple[Any, Streams]] = {}
+if hasattr(os, "register_at_fork"):
+    # A forked worker shares nothing with its parent, least of all random generators.
+    os.register_at_fork(after_in_child=_OWN.clear)
 
 
 @dataclass
@@ -36,23 +42,43 @@ class _Task:
     item: Any
     number: int
     key: str
-    copy: bytes | None
+    seeds: dict[str, bytes]
+    in_blocks: bool
+    copy: bytes | None = None
 
 
-def _run(task: _Task) -> tuple[int, tuple[str, int], list[Any]]:
-    """The task's number, the worker, and the result in a list that is empty if it cannot run."""
-    worker, shared = (_HOST, os.getpid()), _OWN.get(task.key) or _RECEIVED.get(task.key)
-    if shared is None:
-        if task.copy is None:
-            return task.number, worker, []
+class _Reply(NamedTuple):
+    number: int
+    worker: tuple[str, int]
+    # Empty if the worker lacks a copy.
+    result: list[Any]
+    drawn: set[str]
+
+
+def _received(task: _Task) -> tuple[Any, Streams] | None:
+    held = _RECEIVED.get(task.key)
+    if held is None and task.copy is not None:
         import cloudpickle
 
-        shared = _RECEIVED[task.key] = cloudpickle.loads(task.copy)
+        shared = cloudpickle.loads(task.copy)
+        held = _RECEIVED[task.key] = shared, Streams(shared[0])
         for old in list(_RECEIVED)[:-_MOST_KEPT]:
             _RECEIVED.pop(old, None)
+    return held
+
+
+def _run(task: _Task) -> _Reply:
+    worker = _HOST, os.getpid()
+    drawing: AbstractContextManager[set[str]] = nullcontext(set())
+    if (shared := _OWN.get(task.key)) is None:
+        if (held := _received(task)) is None:
+            return _Reply(task.number, worker, [], set())
+        shared, drawing = held[0], held[1].task(task.seeds, task.number)
+    work = partial(task.function, shared[0], task.item)
     try:
-        with Progress(1, "tasks", silent=True), _configured(shared[1]):
-            return task.number, worker, [task.function(shared[0], task.item)]
+        with Progress(1, "tasks", silent=True), _configured(shared[1]), drawing as drawn:
+            result = work() if task.in_blocks else apart(("task", task.number), work)
+        return _Reply(task.number, worker, [result], drawn)
     except Exception as error:
         if task.key in _OWN or _travels(error):
             raise
@@ -89,12 +115,34 @@ class Workers:
     def __init__(self, shared: Any, n_jobs: int | None) -> None:
         self.count, self._n_jobs = count_workers(n_jobs), n_jobs
         self._shared, self._key, self._copy = (shared, _sklearn_settings()), uuid.uuid4().hex, b""
+        self._numbers = itertools.count()
+        self._request: tuple[dict[str, bytes], set[str]] | None = None
+
+    @cached_property
+    def _generators(self) -> Generators:
+        return Generators(self._shared[0])
+
+    @property
+    def may_draw(self) -> bool:
+        """Whether several workers have something that might draw random numbers."""
+        return self.count > 1 and self._generators.may_draw
+
+    @contextmanager
+    def one_request(self) -> Iterator[None]:
+        """The calls of `map` within this share their seeds, and later ones get new seeds."""
+        if self.count == 1 or self._request is not None:
+            yield
+            return
+        self._request = self._generators.seeds(), set()
+        try:
+            yield
+        finally:
+            self._generators.move_on(self._request[1])
+            self._request = None
 
     def _pickled(self) -> bytes:
-        import cloudpickle
-
         try:
-            self._copy = self._copy or cloudpickle.dumps(self._shared)
+            self._copy = self._copy or pickled(self._shared)
         except Exception as error:
             raise TypeError(
                 f"the game cannot be sent to other processes ({error}); threads need no copy: "
@@ -103,15 +151,34 @@ class Workers:
         return self._copy
 
     def map(
-        self, function: Callable[[Any, Item], Result], items: Iterable[Item]
+        self,
+        function: Callable[[Any, Item], Result],
+        items: Iterable[Item],
+        *,
+        in_blocks: bool = False,
     ) -> Generator[tuple[Item, Result], None, None]:
-        """Each item with ``function(shared, item)``, as they finish. Items are drawn as needed."""
+        """Each item with ``function(shared, item)``, as they finish. Items are drawn as needed.
+
+        Each item has random draws of its own. With `in_blocks`, the function divides them further
+        by calling `apart`.
+        """
         if self.count == 1:
             yield from ((item, function(self._shared[0], item)) for item in items)
             return
+        with self.one_request():
+            assert self._request is not None
+            seeds, drawn = self._request
+            tasks = (
+                _Task(function, item, next(self._numbers), self._key, seeds, in_blocks)
+                for item in items
+            )
+            yield from self._through_joblib(tasks, drawn)
+
+    def _through_joblib(
+        self, fresh: Iterator[_Task], drawn: set[str]
+    ) -> Generator[tuple[Any, Any], None, None]:
         import joblib
 
-        fresh = (_Task(function, item, k, self._key, None) for k, item in enumerate(items))
         sent: dict[int, _Task] = {}
         again: deque[_Task] = deque()
         promised: set[tuple[str, int]] = set()
@@ -125,8 +192,9 @@ class Workers:
         parallel = joblib.Parallel(self._n_jobs, return_as="generator_unordered", batch_size=1)
         try:
             while True:
-                for number, worker, result in (outputs := parallel(tasks())):
+                for number, worker, result, moved in (outputs := parallel(tasks())):
                     task = sent.pop(number)
+                    drawn |= moved
                     if task.copy is not None and promised:
                         promised.remove(worker if worker in promised else min(promised))
                     if result:
@@ -140,7 +208,7 @@ class Workers:
                 if not again:
                     return
         finally:
-            del _OWN[self._key]
+            _OWN.pop(self._key, None)
             if sent:  # joblib would warn that it drops the tasks under way.
                 with warnings.catch_warnings(action="ignore"):
                     outputs.close()

@@ -11,6 +11,8 @@ from cgt.base.rounding import Worths
 class DualGame(DerivedGame):
     """What a coalition adds when it joins last."""
 
+    _caches = ("_ends",)
+
     def __init__(self, game: Game) -> None:
         super().__init__([game], game.players, game.kind)
         # Kept with the game that they are of, since a copy of this one may have another inside.

@@ -128,6 +128,8 @@ class ThresholdGame(DerivedGame):
     array([ 0.5, -0.5])
     """
 
+    _caches = ("_computed",)
+
     def __init__(self, game: Game, threshold: Number, cover: bool | None = None) -> None:
         require_game(game)
         super().__init__([game], game.players, "value")

@@ -47,6 +47,7 @@ class FlowGame(Game):
 
     _parameters = ("_capacities",)
     _steady = True
+    _caches = ("_cuts_by_type",)
 
     def __init__(
         self,

@@ -20,6 +20,8 @@ class Masker:
     `output` is one column or None. With `several`, it may also be a list, or "all".
     """
 
+    _caches = ("outputs", "precision")
+
     def __init__(
         self,
         predict: Callable[[Any], Any],
