@@ -164,7 +164,7 @@ def test_explain_resumes_only_the_same_explanation(change, tmp_path):
         given = {"background": np.eye(4)[:2], "groups": {"pair": [0, 1]}, "output": 0, **options}
         return cgt.explain(predict, rows, checkpoint=tmp_path / "c", **given).values
 
-    seen, rows = [], np.arange(40.0).reshape(10, 4)
+    seen, rows = [], np.arange(200.0).reshape(50, 4)
     first, cost = explain(), sum(seen)
     assert_array_equal(explain(), first)
     assert sum(seen) < 1.5 * cost
