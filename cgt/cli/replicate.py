@@ -35,10 +35,10 @@ def register(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Print the report as it is computed."""
-    for library in ("matplotlib", "pandas", "sklearn", *["xgboost"] * (options.paper == "ops")):
+    for library in ("matplotlib", "pandas", "sklearn"):
         optional(library, "replication")
-    from urllib.error import URLError
-
+    if options.paper == "ops":
+        optional("xgboost", "replication")
     from cgt.replication import benchmarks, ops, shapley_shubik
 
     setting = benchmarks.Setting(options.data, options.quick)
@@ -46,12 +46,7 @@ def run(options: argparse.Namespace) -> None:
         sections = ops.replicate(setting)
     else:
         sections = shapley_shubik.replicate(setting, options.figure)
-    try:
-        for section in sections:
-            print(section, flush=True)
-    except URLError as error:
-        raise ValueError(
-            f"the download failed ({error.reason}): name a folder with --data"
-        ) from None
+    for section in sections:
+        print(section, flush=True)
     if options.paper != "ops":
         notice(f"saved {options.figure}")

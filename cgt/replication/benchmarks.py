@@ -112,7 +112,7 @@ def adult(setting: Setting) -> list[Case]:
     frame, rich = datasets.adult(setting.folder)
     coded = [frame[name].dtype.kind not in "iuf" for name in frame]
     columns = [
-        frame[name].factorize()[0] if code else frame[name]
+        frame[name].factorize(sort=True)[0] if code else frame[name]
         for name, code in zip(frame, coded, strict=True)
     ]
     train, test, labels = split(np.column_stack(columns).astype(float), rich)
@@ -121,7 +121,7 @@ def adult(setting: Setting) -> list[Case]:
         .XGBClassifier(n_estimators=setting.trees, random_state=0)
         .fit(train, labels)
     )
-    modes = [np.bincount(column.astype(int) + 1).argmax() - 1 for column in train.T]
+    modes = [np.bincount(column.astype(int)).argmax() for column in train.T]
     baseline = np.where(coded, modes, np.median(train, axis=0))
     return _masked(model.predict_proba, baseline[None], test, setting, 1)
 

@@ -79,7 +79,7 @@ def _benchmarks(setting: Setting) -> Iterator[str]:
                 first = name == "PS"
                 rows.append(
                     [
-                        title * first,
+                        title if first else "",
                         n if first else None,
                         name,
                         paper,
@@ -241,10 +241,11 @@ def _baselines(setting: Setting, model: Any, train: Array, test: Array) -> str:
 
 def replicate(setting: Setting) -> Iterator[str]:
     """The report, a section at a time."""
+    smaller = " Models are smaller too." if setting.quick else ""
     yield (
         f"L = {setting.samples} samples for each of {_FEATURES} features. The paper repeats 200 "
         f"or 50 times; to fit two cores, this repeats {setting.repetitions} times on each game, "
-        f"with {setting.instances} a benchmark.{' Models are smaller too.' * setting.quick}\n"
+        f"with {setting.instances} a benchmark.{smaller}\n"
     )
     yield from _benchmarks(setting)
     yield _scaling(setting)

@@ -1,9 +1,14 @@
+from http.client import IncompleteRead
+from urllib.error import URLError
+
 import numpy as np
+import pandas as pd
+import pytest
 from numpy.testing import assert_allclose
 
 import cgt
 from cgt.cli import main
-from cgt.replication import benchmarks
+from cgt.replication import benchmarks, datasets
 from tests.shared_data import DATA, needs_data
 
 QUICK = ["--quick", "--data", str(DATA / "ml")]
@@ -25,6 +30,57 @@ def test_the_coverage_games_are_what_their_names_say():
 def test_missing_data_is_never_replaced(tmp_path, capsys):
     assert main(["replicate", "shapley-shubik", "--data", str(tmp_path)]) == 1
     assert "has no adult.csv" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [
+        (TimeoutError("timed out"), "timed out"),
+        (TimeoutError(), "TimeoutError"),
+        (URLError("no route"), "no route"),
+        (IncompleteRead(b""), "IncompleteRead(0 bytes read)"),
+    ],
+)
+def test_a_failed_download_says_why_and_what_to_do(error, reason, monkeypatch, capsys):
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.setattr(datasets.datasets, "fetch_openml", fail)
+    assert main(["replicate", "shapley-shubik"]) == 1
+    assert f"the download failed ({reason}): name a folder with --data" in capsys.readouterr().err
+
+
+def test_mnist_as_keras_keeps_it(tmp_path):
+    images, digits = np.random.default_rng(0).integers(256, size=(5, 28, 28)), np.arange(5)
+    path = tmp_path / "mnist.npz"
+    np.savez(path, x_train=images[:3], y_train=digits[:3], x_test=images[3:], y_test=digits[3:])
+    pixels, found = datasets.mnist(tmp_path)
+    assert_allclose(pixels * 255, images.reshape(5, 784))
+    assert found.tolist() == digits.tolist()
+    np.savez(path, images=images)
+    with pytest.raises(ValueError, match=r"must hold X and y.*'images'"):
+        datasets.mnist(tmp_path)
+
+
+def test_every_copy_of_adult_gives_the_same_rows(tmp_path, monkeypatch):
+    generator = np.random.default_rng(0)
+    numeric = ["age", "fnlwgt", "education_num", "capital_gain", "capital_loss", "hours_per_week"]
+    text = "workclass education marital_status occupation relationship race sex native_country"
+    ours = pd.DataFrame(
+        {name: generator.integers(3, size=40) for name in numeric}
+        | {name: generator.choice(["b", "?", "a"], 40) for name in text.split()}
+        | {"income": generator.choice(["<=50K", ">50K"], 40)}
+    )
+    ours.to_csv(tmp_path / "adult.csv", index=False)
+    theirs = ours.sample(frac=1, random_state=0).mask(ours == "?")
+    theirs = theirs.astype(dict.fromkeys([*text.split(), "income"], "category"))
+    theirs.columns = theirs.columns.str.replace("_", "-")
+    download = theirs.drop(columns="income"), theirs["income"]
+    monkeypatch.setattr(datasets.datasets, "fetch_openml", lambda *_, **__: download)
+    (rows, rich), (same_rows, same_rich) = datasets.adult(tmp_path), datasets.adult(None)
+    pd.testing.assert_frame_equal(rows, same_rows)
+    assert rich.tolist() == same_rich.tolist()
+    assert rows["age"][rich].sum() == ours["age"][ours["income"] == ">50K"].sum()
 
 
 @needs_data
