@@ -5,18 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from cgt._util.arguments import require_count
+from cgt._util.arguments import require_choice, require_count
 from cgt._util.progress import Progress
-from cgt.base.lattice import masks_at
-from cgt.base.marginals import marginal_sums_of_columns
-from cgt.base.numbers import Array
+from cgt.base.game import Game, batch_size_of, measure
+from cgt.base.numbers import Array, Masks
 from cgt.base.players import Groups
-from cgt.base.weighting import Shapley
+from cgt.base.rounding import Worths
 from cgt.estimators.estimate import Snapshot
-from cgt.estimators.methods import choose
+from cgt.estimators.methods import METHODS, choose
 from cgt.estimators.shapley import estimate_shapley
+from cgt.models.enumeration import enumerate_rows
 from cgt.models.explanation import Explanation
+from cgt.models.kinds import is_pandas
 from cgt.models.maskers.masker import Masker
+from cgt.models.noise import differ, is_noisy
 from cgt.models.rows import ManagedRows, RowGame, Rows
 from cgt.running.resources import CheckpointLike, count_workers, resources
 from cgt.running.workers import Workers
@@ -24,50 +26,107 @@ from cgt.running.workers import Workers
 # Without a budget, a row is enumerated if that takes no more than this.
 AFFORDABLE_PLAYERS = 16
 AFFORDABLE_PREDICTIONS = 2**21
+# Otherwise it gets what the estimators need to be accurate.
+BUDGET_PER_PLAYER, LEAST_BUDGET = 40, 1024
 # Learning takes about a second for each row and output.
 MOST_ROWS_TO_LEARN = 50
 
 
-def _enumerated(source: Rows, outputs: int) -> Array:
-    """Values by row, player and output. Rows share calls, and outputs share predictions."""
-    n, rows = source.n, source.masker.instances
-    masks, values = masks_at(np.arange(1 << n), n), np.empty((rows, n, outputs))
-    step = max(min(source.batch_size * 8, 2**16) >> n, 1)
-    with Progress(rows << n, "coalitions") as progress:
-        for start in range(0, rows, step):
-            which = np.arange(start, min(start + step, rows))
-            means = source.means(np.tile(masks, (len(which), 1)), np.repeat(which, len(masks)))
-            tables = means.reshape(len(which), len(masks), outputs)
-            sums = marginal_sums_of_columns(tables.transpose(1, 0, 2).reshape(len(masks), -1))
-            found = Shapley(n, exact=False).average(sums.transpose(0, 2, 1))
-            values[which] = found.reshape(n, len(which), outputs).transpose(1, 0, 2)
-            progress.advance(len(means))
-    return values
+class _ActiveGame(Game):
+    """A row's game among the players that differ from the background."""
+
+    def __init__(self, game: Game, active: Masks) -> None:
+        super().__init__(game.players.coalition(active))
+        self._game, self._active = game, active
+
+    @property
+    def _batch_size(self) -> int:
+        return batch_size_of(self._game)
+
+    def _evaluate(self, masks: Masks) -> Array:
+        return self._evaluate_with_errors(masks).values
+
+    def _evaluate_with_errors(self, masks: Masks) -> Worths:
+        everyone = np.ones((len(masks), len(self._active)), dtype=bool)
+        everyone[:, self._active] = masks
+        return measure(self._game, everyone)
 
 
-def _one_estimate(job: tuple[Rows, int, str], task: tuple[int, int, Any]) -> tuple[Snapshot, str]:
-    (source, budget, method), (row, output, seed) = job, task
-    found = estimate_shapley(RowGame(source, row, output), budget, method, seed, n_jobs=1)
-    return Snapshot(found.evaluations, found.values, found.stderr, found.dof), found.method
+def _default_budget(players: int, background: int, method: str, noisy: bool) -> int:
+    affordable = players <= AFFORDABLE_PLAYERS and background << players <= AFFORDABLE_PREDICTIONS
+    sampled = max(BUDGET_PER_PLAYER * players, LEAST_BUDGET)
+    if not (method == "exact" or (affordable and method == "auto")):
+        return sampled
+    # Noise is measured by seeing each coalition twice.
+    return max(2 << players, sampled) if noisy else 1 << players
 
 
-def _estimated(
-    workers: Workers, seeds: Array, shape: tuple[int, int, int]
-) -> tuple[Array, str, int]:
-    """The values, standard errors and degrees of freedom; the method; and what it spent."""
-    arrays, spent = np.empty((3, *shape)), 0
-    tasks = ((row, output, seed) for row, seed in enumerate(seeds) for output in range(shape[2]))
-    with Progress(shape[0] * shape[2], "rows") as progress:
-        for (row, output, _), result in workers.map(_one_estimate, tasks):
-            snapshot, method = result
-            arrays[:, row, :, output], spent = snapshot[1:], spent + snapshot.evaluations
+def _plan(
+    masker: Masker, active: Masks, budget: int | None, method: str
+) -> tuple[Array, dict[int, int]]:
+    """The rows to enumerate, and the budget of each of the others."""
+    counts = active.sum(axis=1).tolist()
+
+    def allowed(players: int, noisy: bool) -> int:
+        return budget or _default_budget(players, masker.mixer.rows, method, noisy)
+
+    def covered(players: int) -> bool:
+        small = method in ("auto", "exact") and players <= AFFORDABLE_PLAYERS
+        return players == 0 or (small and allowed(players, False) >= 1 << players)
+
+    exact = np.array([covered(players) for players in counts])
+    # The estimators look for noise themselves.
+    noisy = bool(exact.any()) and is_noisy(masker, active, np.flatnonzero(exact))
+    if noisy:
+        exact = np.equal(counts, 0)
+    others = np.flatnonzero(~exact).tolist()
+    return np.flatnonzero(exact), {row: allowed(counts[row], noisy) for row in others}
+
+
+def _one_estimate(
+    job: tuple[Rows, Masks, str, bool], task: tuple[int, int, int, Any]
+) -> tuple[Snapshot, float, str]:
+    (source, active, method, hurried), (row, output, budget, seed) = job, task
+    game = _ActiveGame(RowGame(source, row, output), active[row])
+    if hurried and choose(game.n, budget) == "learned":
+        method = "linear"
+    found = estimate_shapley(game, budget, method, seed, n_jobs=1)
+    snapshot = Snapshot(found.evaluations, found.values, found.stderr, found.dof)
+    return snapshot, float(found.baseline), found.method
+
+
+def _estimate_rows(
+    workers: Workers,
+    active: Masks,
+    budgets: dict[int, int],
+    seeds: Array,
+    arrays: Array,
+    baselines: Array,
+) -> tuple[set[str], int]:
+    """Fill in these rows' results. Returns the methods that ran, and what they spent."""
+    outputs, methods, spent = baselines.shape[1], set(), 0
+    tasks = ((row, k, budgets[row], seeds[row]) for row in budgets for k in range(outputs))
+    with Progress(len(budgets) * outputs, "rows") as progress:
+        for (row, output, *_), (snapshot, baseline, method) in workers.map(_one_estimate, tasks):
+            arrays[:, row, active[row], output], baselines[row, output] = snapshot[1:], baseline
+            methods.add(method)
+            spent += snapshot.evaluations
             progress.advance()
-    return arrays, method, spent
+    return methods, spent
 
 
-def _shown_data(source: Rows) -> Array:
-    data = source.table()[:, [block[0] for block in source.masker.blocks]]
-    grouped = [len(block) > 1 for block in source.masker.blocks]
+def _baseline(masker: Masker, first: Worths, baselines: Array) -> Array:
+    """One for all rows, unless the model may have told them apart by their labels."""
+    if len(baselines) == 1:
+        return baselines[0]
+    if not differ(first, baselines, masker.precision).any():
+        return first.values[0]
+    return baselines.mean(axis=0) if masker.mixer.index is None else baselines
+
+
+def _shown_data(masker: Masker) -> Array:
+    data = masker.mixer.table()[:, [block[0] for block in masker.blocks]]
+    grouped = [len(block) > 1 for block in masker.blocks]
     return np.where(grouped, np.nan, data) if any(grouped) else data
 
 
@@ -87,14 +146,17 @@ def explain(
     """The Shapley values of the features for each row, as in `MaskedGame`.
 
     Each row's values add up to its prediction less the mean prediction on the background.
+    A feature that equals the background in every row gets exactly 0, and counts in no budget.
+    Before enumerating, a few coalitions are evaluated twice, outside the budget. If that shows
+    noise, as from dropout, the values are estimated instead.
 
     Parameters
     ----------
     predict : callable
         Such as a pipeline's `predict` or `predict_proba`.
-    X : array_like or DataFrame
-        The rows to explain.
-    background : array_like, Series or DataFrame
+    X : array_like, DataFrame or sparse matrix
+        The rows to explain. The model gets rows of the same kind, as in `MaskedGame`.
+    background : array_like, Series, DataFrame or sparse matrix
         One baseline row, or several. All are used, and the cost grows with their number.
     budget : int, optional
         Coalitions to evaluate for each row and output. If it covers them all, the values are
@@ -106,8 +168,8 @@ def explain(
     groups : dict or sequence of iterables, optional
         Features that act as one player, as for `group`.
     output : int, label, list or "all", optional
-        Which outputs to explain, if there are several. A list or "all" adds an axis. A number
-        is a column's position, also where a classifier's classes are other numbers.
+        Which outputs to explain, if there are several. A list or "all" adds an axis. Each is
+        a label or a position, as in `MaskedGame`.
     method : str
         As for `estimate_shapley`. "learned" takes about a second a row, so "auto" picks
         "linear" in its place for more than 50 rows, counting each output as a row.
@@ -123,51 +185,47 @@ def explain(
     array([[3., 3.],
            [2., 2.]])
     """
-    output = (
-        list(output) if isinstance(output, range | np.ndarray) or type(output) is tuple else output
-    )
+    require_choice(method, "method", ["auto", "exact", *METHODS])
+    budget = None if budget is None else require_count(budget, "budget")
+    if isinstance(output, range | np.ndarray) or type(output) is tuple:
+        output = list(output)
     masker = Masker(predict, X, background, groups, output, several=True)
-    n, rows, local = len(masker.roster), masker.instances, Rows(masker)
-    if budget is None:
-        affordable = n <= AFFORDABLE_PLAYERS and masker.mixer.rows << n <= AFFORDABLE_PREDICTIONS
-        budget = (
-            1 << n if (affordable and method == "auto") or method == "exact" else max(40 * n, 1024)
-        )
-    budget = require_count(budget, "budget")
-    baseline = masker.means(np.zeros((1, n), dtype=bool), np.zeros(1, dtype=np.int64))[0]
-    shape = rows, n, len(baseline)
+    n, rows, local, active = len(masker.roster), masker.instances, Rows(masker), masker.active()
+    first = masker.measure(np.zeros((1, n), dtype=bool), np.zeros(1, dtype=np.int64))
+    outputs = len(masker.outputs)
+    arrays, baselines = np.zeros((3, rows, n, outputs)), np.empty((rows, outputs))
+    arrays[2] = np.inf  # The values, their standard errors, and the degrees of freedom of those.
     with resources(n_jobs, checkpoint) as opened:
         source = local if opened.idle else ManagedRows(masker, opened)
-        if method in ("auto", "exact") and n <= AFFORDABLE_PLAYERS and budget >= 1 << n:
-            values, method, spent = _enumerated(source, len(baseline)), "exact", rows << n
-            stderr, dof = np.zeros(shape), np.full(shape, np.inf)
-        else:
-            many = method == "auto" and rows * len(baseline) > MOST_ROWS_TO_LEARN
-            method = "linear" if many and choose(n, budget) == "learned" else method
+        exact_rows, budgets = _plan(masker, active, budget, method)
+        spent = enumerate_rows(source, active, exact_rows, arrays[0], baselines)
+        methods: set[str] = set()
+        if budgets:
+            estimates = len(budgets) * outputs
+            hurried = method == "auto" and estimates > MOST_ROWS_TO_LEARN
             seeds = np.random.default_rng(opened.seed(rng)).integers(2**63, size=rows)
             # Workers take whole rows if there are enough, and otherwise coalitions.
-            by_row = opened.store is None and rows * len(baseline) >= count_workers(n_jobs)
-            pool = Workers((local if by_row else source, budget, method), n_jobs if by_row else 1)
-            (values, stderr, dof), method, spent = _estimated(pool, seeds, shape)
+            by_row = opened.store is None and estimates >= count_workers(n_jobs)
+            job = local if by_row else source, active, method, hurried
+            workers = Workers(job, n_jobs if by_row else 1)
+            methods, sampled = _estimate_rows(workers, active, budgets, seeds, arrays, baselines)
+            spent += sampled
+    baseline: Any = _baseline(masker, first, baselines)
     several = isinstance(output, list) or (isinstance(output, str) and output == "all")
     if not several:
-        values, stderr, dof, baseline = (
-            values[..., 0],
-            stderr[..., 0],
-            dof[..., 0],
-            float(baseline[0]),
+        arrays, baseline = (
+            arrays[..., 0],
+            baseline[:, 0] if baseline.ndim > 1 else float(baseline[0]),
         )
-    index = X.index.copy() if hasattr(X, "columns") else range(rows)
-    outputs = masker.outputs if several else None
     return Explanation(
-        masker.roster,
-        values,
-        stderr,
-        dof,
-        baseline,
-        method,
-        spent,
-        outputs,
-        _shown_data(local),
-        index,
+        players=masker.roster,
+        values=arrays[0],
+        stderr=arrays[1],
+        dof=arrays[2],
+        baseline=baseline,
+        method=", ".join(sorted(methods - {"exact"})) or "exact",
+        evaluations=spent,
+        outputs=masker.outputs if several else None,
+        data=_shown_data(masker),
+        index=X.index.copy() if is_pandas(X) else range(rows),
     )

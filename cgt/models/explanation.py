@@ -26,11 +26,12 @@ class Explanation(Tabular, Drawable):
     values, stderr, dof : numpy.ndarray, shape (rows, n)
         With several outputs there is a third axis for them. `stderr` is 0 where exact.
     baseline : float or numpy.ndarray
-        The mean prediction on the background, for each output if there are several.
+        The mean prediction on the background, for each output if there are several. If it
+        differs by row, as when the model reads the index, there is a first axis for the rows.
     method : str
-        "exact", or the estimator that ran.
+        "exact" if every row is, or else the estimators that ran.
     evaluations : int
-        The coalitions evaluated for all rows together.
+        The coalitions evaluated for all rows together, without the check for noise.
     outputs : tuple or None
         The labels of the outputs, if there are several.
     data : numpy.ndarray, shape (rows, n)
@@ -68,6 +69,10 @@ class Explanation(Tabular, Drawable):
         """Whether all coalitions were enumerated."""
         return self.method == "exact"
 
+    @property
+    def _baselines(self) -> Array:
+        return np.broadcast_to(self.baseline, self.values[:, 0].shape)
+
     def __getitem__(self, player: Hashable) -> Array:
         return self.values[:, look_up(self.players, player)]
 
@@ -87,7 +92,7 @@ class Explanation(Tabular, Drawable):
         column = () if self.outputs is None else (Roster(self.outputs, "output").position(output),)
         arrays = (array[position][:, *column] for array in (self.values, self.stderr, self.dof))
         snapshot = Snapshot(self.evaluations // len(self.values), *arrays)
-        baseline = np.asarray(self.baseline)[column]
+        baseline = self._baselines[position, *column]
         return Estimate.after(
             [snapshot],
             name="Shapley value",
@@ -108,7 +113,7 @@ class Explanation(Tabular, Drawable):
         """A ``shap.Explanation``, for shap's plots."""
         return optional("shap", None).Explanation(
             self.values.copy(),
-            base_values=np.array([self.baseline] * len(self.values)),
+            base_values=self._baselines.copy(),
             data=self.data.copy(),
             feature_names=list(map(str, self.players)),
             output_names=None if self.outputs is None else list(map(str, self.outputs)),

@@ -1,6 +1,7 @@
 """Games that explain one prediction of a model."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from cgt.base.game import Game
 from cgt.base.numbers import Array, Masks
 from cgt.base.players import Groups
-from cgt.base.rounding import Worths, relative_error
+from cgt.base.rounding import Worths
 from cgt.models.maskers.masker import Masker
 
 
@@ -16,21 +17,25 @@ class MaskedGame(Game):
     """A set of features is worth the mean prediction when only they come from `x`.
 
     The other features come from each background row in turn, and all rows are used. One call
-    of the model gets at most 65,536 rows and about two million cells.
+    of the model gets at most 65,536 rows and about two million stored numbers.
 
     Parameters
     ----------
     predict : callable
-        Maps rows to one number each, or to several. It gets a DataFrame if `x` or `background`
-        is a pandas object, with the original dtypes unless a value would not fit them.
-    x : vector, Series or one-row DataFrame
-        The instance to explain. Named features are matched by name.
-    background : array_like, Series or DataFrame
+        Maps rows to one number each, or to several. It gets what `x` is: an array, a pandas or
+        polars frame, or a sparse matrix of the same format. A frame has the columns of `x` in
+        their order, its label on every row, and its dtypes unless a value would not fit them.
+    x : vector, Series, or one row of a DataFrame or sparse matrix
+        The instance to explain. Named features are matched by name. A vector or a Series takes
+        the kind and dtypes of a background that is a frame.
+    background : array_like, Series, DataFrame or sparse matrix
         One baseline row, or several rows.
     groups : dict or sequence of iterables, optional
         Features that act as one player, as for `group`.
     output : int or label, optional
-        Which column of the prediction to explain. Required if there are several.
+        Which column of the prediction to explain. Required if there are several. It is a class
+        of the model, a column's name, or a position. A number that is one class and the position
+        of another is an error: write the class as text, such as "1".
 
     Examples
     --------
@@ -63,8 +68,8 @@ class MaskedGame(Game):
         return self._masker.batch_size
 
     def _evaluate_with_errors(self, masks: Masks) -> Worths:
-        values = super()._evaluate_with_errors(masks).values
-        return Worths(values, relative_error(self.n, self._masker.precision))
+        means = self._masker.measure(masks, np.zeros(len(masks), dtype=np.int64))[:, 0]
+        return replace(means, values=self._read_worths(means.values, masks).values)
 
     def _evaluate(self, masks: Masks) -> Array:
         return self._masker.means(masks, np.zeros(len(masks), dtype=np.int64))[:, 0]

@@ -40,11 +40,11 @@ def test_a_pipeline_with_several_outputs_and_groups(people):
     assert (found.values.shape, found.exact, found.players) == (
         (4, 3, 3),
         True,
-        ("place", "age", "count"),
+        ("place", "count", "age"),
     )
     assert_allclose(found.values.sum(axis=1) + found.baseline, model.predict_proba(X))
     alone = cgt.shapley(cgt.MaskedGame(model.predict_proba, X.iloc[3], background, groups, 2))
-    assert_allclose(found.row(3, 2), alone, atol=1e-14)
+    assert found.row(3, 2).to_dict() == pytest.approx(alone.to_dict(), abs=1e-14)
     assert found.to_pandas().loc[1003, (2, "age")] == found["age"][3, 2]
     with pytest.raises(ValueError, match=r"3 outputs.*'all'"):
         cgt.explain(model.predict_proba, X, background)

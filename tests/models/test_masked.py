@@ -33,11 +33,16 @@ def test_known_answers(predict, x, background, values, baseline, framed):
 
 
 @pytest.mark.parametrize(
-    "x", [pd.Series({"b": 2, "a": 1}), pd.DataFrame({"b": [2], "a": [1]}), {"b": 2, "a": 1}]
+    ("x", "values"),
+    [
+        (pd.Series({"b": 2, "a": 1}), {"b": 2, "a": 100}),
+        (pd.DataFrame({"b": [2], "a": [1]}), {"b": 2, "a": 100}),
+        ({"b": 2, "a": 1}, {"a": 1, "b": 200}),
+    ],
 )
-def test_features_are_matched_by_name(x):
+def test_features_are_matched_by_name_and_come_in_the_order_of_x(x, values):
     game = cgt.MaskedGame(lambda r: r.to_numpy() @ [1, 100], x, pd.DataFrame({"a": [0], "b": [0]}))
-    assert cgt.shapley(game).to_dict() == {"a": 1, "b": 200}
+    assert cgt.shapley(game).to_dict() == values
 
 
 MIXED = pd.DataFrame(
@@ -59,17 +64,15 @@ def frame_seen(x, background, coalition):
     seen = []
     game = cgt.MaskedGame(lambda rows: seen.append(rows) or np.zeros(len(rows)), x, background)
     game(game.players if coalition == "all" else coalition)
-    return seen[0]
+    return seen[-1]
 
 
 @pytest.mark.parametrize("row", range(3))
 @pytest.mark.parametrize("as_series", [False, True])
 def test_the_model_gets_the_original_dtypes(row, as_series):
     x = MIXED.iloc[row] if as_series else MIXED.iloc[[row]]
-    pd.testing.assert_frame_equal(frame_seen(x, MIXED, []), MIXED)
-    pd.testing.assert_frame_equal(
-        frame_seen(x, MIXED, "all"), MIXED.iloc[[row] * 3].reset_index(drop=True)
-    )
+    pd.testing.assert_frame_equal(frame_seen(x, MIXED, []), MIXED.set_axis([row] * 3))
+    pd.testing.assert_frame_equal(frame_seen(x, MIXED, "all"), MIXED.iloc[[row] * 3])
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,9 @@
 """Games that fit a scikit-learn estimator for each coalition of features or of training rows."""
 
+import copy
+import math
+import warnings
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -7,41 +11,40 @@ import numpy as np
 from cgt._util.arguments import require_count
 from cgt._util.extras import optional
 from cgt.base.game import Game
-from cgt.base.numbers import Masks
-from cgt.base.players import Groups, Roster, owners_of
-from cgt.models.tabular import copy_table, copy_targets, take
+from cgt.base.numbers import Array, Masks
+from cgt.base.players import Groups, Roster, is_missing, owners_of
+from cgt.models.kinds import is_pandas, is_series
+from cgt.models.tabular import copy_like, copy_table, copy_targets, hold_constant, take
+
+# This many copies of a class's only row are enough for a search with ten folds.
+_COPIES = 10
 
 
 class _FittedGame(Game):
-    """Holds an unfitted, seeded copy of the estimator, and scores one coalition at a time."""
+    """Holds an unfitted, seeded copy of the estimator, and scores one coalition at a time.
 
-    def __init__(self, roster: Roster, estimator: Any, scoring: Any, rng: Any) -> None:
+    It is not steady, since a user's estimator may draw numbers that no `random_state` controls.
+    """
+
+    def __init__(
+        self, roster: Roster, estimator: Any, scoring: Any, rng: Any, *targets: Array
+    ) -> None:
         super().__init__(Roster(roster))
-        base, dummy = optional("sklearn.base", "ml"), optional("sklearn.dummy", "ml")
+        base = optional("sklearn.base", "ml")
+        from cgt.models.importance.estimators import seed_parts
+        from cgt.models.importance.scoring import Judge
+
         if not hasattr(estimator, "fit") or isinstance(estimator, type):
             raise TypeError(f"estimator must be a scikit-learn estimator, not {estimator!r}")
-        self._estimator, self._classifies = base.clone(estimator), base.is_classifier(estimator)
+        self._estimator = base.clone(estimator)
         # A coalition must have one worth, so no part of the estimator may be left unseeded.
-        seed = int(np.random.default_rng(rng).integers(2**31))
-        unseeded = [
-            key
-            for key, value in self._estimator.get_params().items()
-            if key.rpartition("__")[2] == "random_state" and value is None
-        ]
-        self._estimator.set_params(**dict.fromkeys(unseeded, seed))
-        self._blind = dummy.DummyClassifier() if self._classifies else dummy.DummyRegressor()
-        self._scorer = optional("sklearn.metrics", "ml").check_scoring(self._estimator, scoring)
+        self._seed = int(np.random.default_rng(rng).integers(2**31))
+        seed_parts(self._estimator, self._seed)
+        self._judge = Judge(self._estimator, scoring, *targets)
 
     @property
     def _batch_size(self) -> int:
         return 1
-
-    def _fit_and_score(
-        self, estimator: Any, train: tuple[Any, Any], test: tuple[Any, Any]
-    ) -> float:
-        from sklearn.base import clone
-
-        return float(self._scorer(clone(estimator).fit(*train), *test))
 
     def _score(self, mask: Masks) -> float:
         raise NotImplementedError
@@ -59,13 +62,18 @@ class RefitGame(_FittedGame):
     """A set of features is worth the cross-validated score of a model trained on them alone.
 
     Every coalition uses the same folds. With no features, the model predicts the training mean
-    or class shares. A pipeline must select columns by type, since names come and go.
+    or class shares, and is scored by the same metric as the rest.
+
+    A pipeline may name or number its columns. A `ColumnTransformer` at its start gets those that
+    are left. If anything else might pick columns, such as your own transformer or a list of
+    `categorical_features`, the absent ones stay in place and hold one value each.
 
     Parameters
     ----------
     estimator : scikit-learn estimator
         It is cloned, and never fitted itself.
-    X : array_like or DataFrame
+    X : array_like, DataFrame or sparse matrix
+        The estimator gets the same kind.
     y : array_like
     scoring : str or callable, optional
         As in scikit-learn. The default is the estimator's own `score`.
@@ -74,7 +82,7 @@ class RefitGame(_FittedGame):
     groups : dict or sequence of iterables, optional
         Features that act as one player, as for `group`.
     rng : int or numpy.random.Generator
-        Seeds every `random_state` that the estimator leaves unset.
+        Seeds every `random_state` left unset in `cv`, the estimator, or anything inside it.
 
     Examples
     --------
@@ -96,45 +104,66 @@ class RefitGame(_FittedGame):
         groups: Groups | None = None,
         rng: Any = 0,
     ) -> None:
-        self._features, features = copy_table(X)
-        self._targets = copy_targets(y, self._features)
-        roster, blocks = features.partition(() if groups is None else groups)
-        super().__init__(roster, estimator, scoring, rng)
+        self._table, self._features = copy_table(X)
+        self._targets = copy_targets(y, self._table)
+        roster, blocks = self._features.partition(() if groups is None else groups)
+        super().__init__(roster, estimator, scoring, rng, self._targets)
         from sklearn.model_selection import check_cv
 
-        splitter = check_cv(cv, self._targets, classifier=self._classifies)
-        splits = splitter.split(self._features, self._targets)
+        from cgt.models.importance.estimators import needs_every_column, seed_parts
+
+        splitter = copy.copy(check_cv(cv, self._targets, classifier=self._judge.classifies))
+        seed_parts(splitter, self._seed)
+        splits = splitter.split(self._table, self._targets)
         self._folds = [(np.array(train), np.array(test)) for train, test in splits]
-        self._owners = owners_of(blocks)
+        self._owners, self._keeps_columns = owners_of(blocks), needs_every_column(self._estimator)
+
+    def _estimator_and_table(self, keep: Masks) -> tuple[Any, Any]:
+        """What to fit, which is None if there is nothing to learn from, and on what."""
+        from cgt.models.importance.estimators import narrowed
+
+        if keep.all() or not keep.any():
+            return self._estimator if keep.any() else None, self._table
+        if self._keeps_columns:
+            return self._estimator, hold_constant(self._table, keep)
+        estimator = narrowed(self._estimator, self._table, self._features, keep)
+        return estimator, take(self._table, columns=keep)
 
     def _score(self, mask: Masks) -> float:
-        table = take(self._features, columns=mask[self._owners]) if mask.any() else self._features
-        estimator = self._estimator if mask.any() else self._blind
+        estimator, table = self._estimator_and_table(mask[self._owners])
         scores = []
         for fold in self._folds:
             train, test = ((take(table, rows), self._targets[rows]) for rows in fold)
-            scores.append(self._fit_and_score(estimator, train, test))
+            if estimator is None:
+                scores.append(self._judge.blind(train, test))
+            else:
+                scores.append(self._judge.fitted(estimator, train, test))
         return float(np.mean(scores))
 
 
 class DataGame(_FittedGame):
     """A set of training rows or sources is worth the test score of a model trained on it alone.
 
-    Too little data to learn from (no rows, fewer than `min_rows`, or a single class) is worth
-    what always predicting the mean or the class shares of all of `y` scores.
+    Too little data to learn from is worth what always predicting the mean or the class shares of
+    all of `y` scores. That is no rows, a single class, fewer rows than `min_rows`, or too few for
+    the estimator, such as 3 rows for 5 neighbours. Rows are too few if the estimator raises a
+    ValueError on them, but neither on all the data nor on more copies of the same rows. A singular
+    matrix counts too, if all the data gives none. Any other error is raised.
+
+    A model gives a chance of 0 to a class that it never saw, which the log loss clips.
 
     Parameters
     ----------
     estimator : scikit-learn estimator
     X, y : array_like
-        The training data.
+        The training data. The estimator gets the kind of frame or sparse matrix that `X` is.
     X_test, y_test : array_like
-        The data to score on.
+        The data to score on. Named columns are put in the order of `X`.
     sources : sequence of hashable, optional
         Where each row came from. The players are the sources, and by default the rows.
     scoring : str or callable, optional
     min_rows : int
-        The fewest rows that the estimator can be fitted on.
+        The fewest rows to fit the estimator on.
     rng : int or numpy.random.Generator
         As for `RefitGame`.
 
@@ -148,6 +177,8 @@ class DataGame(_FittedGame):
     array([ 2., -2.])
     """
 
+    _caches = ("_works_on_all",)
+
     def __init__(
         self,
         estimator: Any,
@@ -160,31 +191,58 @@ class DataGame(_FittedGame):
         min_rows: int = 1,
         rng: Any = 0,
     ) -> None:
-        self._features, test = copy_table(X)[0], copy_table(X_test)[0]
-        self._targets = copy_targets(y, self._features)
+        self._table = copy_table(X)[0]
+        self._targets, test = copy_targets(y, self._table), copy_like(X_test, self._table, "X_test")
         self._test = test, copy_targets(y_test, test, "y_test")
-        if sources is None:
-            index = getattr(self._features, "index", None)
-            labels = list(
-                index if index is not None and index.is_unique else range(len(self._features))
-            )
+        if sources is not None:
+            sources = sources if is_series(sources) else np.fromiter(sources, object)
+            labels = copy_targets(sources, self._table, "sources").tolist()
+        elif is_pandas(X) and X.index.is_unique:
+            labels = list(X.index)
         else:
-            labels = copy_targets(
-                sources if hasattr(sources, "iloc") else np.fromiter(sources, object),
-                self._features,
-                "sources",
-            ).tolist()
-        for row in (row for row, label in enumerate(labels) if label != label):
+            labels = list(range(len(self._targets)))
+        for row in (
+            row for row, label in enumerate(labels) if label is not None and is_missing(label)
+        ):
             raise ValueError(f"the source of row {row} is missing")
-        super().__init__(Roster(list(dict.fromkeys(labels))), estimator, scoring, rng)
+        roster = Roster(list(dict.fromkeys(labels)))
+        super().__init__(roster, estimator, scoring, rng, self._targets, self._test[1])
         self._owners = np.array([self.players.positions[label] for label in labels])
         self._min_rows = require_count(min_rows, "min_rows")
 
-    def _score(self, mask: Masks) -> float:
-        rows = mask[self._owners]
-        targets = self._targets[rows]
-        if len(targets) < self._min_rows or (self._classifies and np.all(targets == targets[0])):
-            return self._fit_and_score(self._blind, (self._features, self._targets), self._test)
-        return self._fit_and_score(
-            self._estimator, (take(self._features, rows), targets), self._test
+    def _fitted_on(self, rows: Array) -> float:
+        train = take(self._table, rows), self._targets[rows]
+        return self._judge.fitted(self._estimator, train, self._test)
+
+    def _error_on(self, rows: Array) -> Exception | None:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self._fitted_on(rows)
+        except Exception as error:  # The caller raises the coalition's own.
+            return error
+        return None
+
+    @cached_property
+    def _works_on_all(self) -> bool:
+        return self._error_on(np.arange(len(self._targets))) is None
+
+    def _too_few(self, rows: Array) -> bool:
+        """Whether an error is due to the number of rows, and not to the rows or the estimator."""
+        copies = sorted({_COPIES, max(_COPIES, math.ceil(len(self._targets) / len(rows)))})
+        errors = (self._error_on(np.tile(rows, count)) for count in copies)
+        # Copies add no rank, so they cannot mend a singular matrix.
+        return self._works_on_all and any(
+            error is None or isinstance(error, np.linalg.LinAlgError) for error in errors
         )
+
+    def _score(self, mask: Masks) -> float:
+        rows = np.flatnonzero(mask[self._owners])
+        targets = self._targets[rows]
+        enough = len(rows) >= self._min_rows
+        if enough and not (self._judge.classifies and np.all(targets == targets[0])):
+            try:
+                return self._fitted_on(rows)
+            except ValueError:
+                if not self._too_few(rows):
+                    raise
+        return self._judge.blind((self._table, self._targets), self._test)

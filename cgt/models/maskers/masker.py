@@ -1,26 +1,50 @@
 """A model's mean predictions when some features are replaced by background values."""
 
-from collections.abc import Callable, Hashable
-from numbers import Integral
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import numpy as np
 
 from cgt.base.game import BATCH_CELLS
 from cgt.base.numbers import Array, Masks
-from cgt.base.players import Groups, Roster, listing, owners_of
-from cgt.models.maskers.features import mixer_for
+from cgt.base.players import Groups, Roster, owners_of
+from cgt.base.rounding import EPSILON, Worths, relative_error
+from cgt.models.kinds import is_frame, is_polars, is_series, is_sparse
+from cgt.models.maskers.arrays import ArrayMixer
+from cgt.models.maskers.labels import needs_renumbering
+from cgt.models.maskers.mixer import Mixer
+from cgt.models.maskers.outputs import Outputs, classes_of, read_predictions
 
 MOST_ROWS_PER_CALL = 2**16
+
+
+def mixer_for(x: Any, background: Any) -> Mixer:
+    """The mixer for x's kind. A vector or a Series takes the kind of a background frame."""
+    if is_sparse(x) or is_sparse(background):
+        from cgt.models.maskers.sparse import SparseMixer
+
+        return SparseMixer(x, background)
+    frames = [data for data in (x, background) if is_frame(data)]
+    if frames and is_polars(frames[0]):
+        from cgt.models.maskers.polars_frames import PolarsMixer
+
+        return PolarsMixer(x, background)
+    if frames or is_series(x) or is_series(background):
+        from cgt.models.maskers.pandas_frames import PandasMixer
+
+        return PandasMixer(x, background)
+    return ArrayMixer(x, background)
 
 
 class Masker:
     """A model, its instances, its background, and the outputs to keep.
 
     `output` is one column or None. With `several`, it may also be a list, or "all".
+    `classes` label the model's columns, and by default are those of its classifier.
     """
 
-    _caches = ("outputs", "precision")
+    # What calls of the model fill in, and so is no part of its identity.
+    _caches = ("columns", "precision", "_renumbers")
 
     def __init__(
         self,
@@ -30,6 +54,8 @@ class Masker:
         groups: Groups | None,
         output: Any,
         several: bool = False,
+        *,
+        classes: tuple[Hashable, ...] | None = None,
     ) -> None:
         if not callable(predict):
             raise TypeError(
@@ -38,74 +64,73 @@ class Masker:
         self.mixer = mixer_for(x, background)
         roster, self.blocks = self.mixer.features.partition(() if groups is None else groups)
         self.roster, self.instances = Roster(roster), self.mixer.instances
-        self.outputs: tuple[Hashable, ...] = ()
-        self.precision = float(np.finfo(np.float64).eps)
+        self.classes = classes_of(predict) if classes is None else classes
         self._owners, self._predict = owners_of(self.blocks), predict
         self._output, self._several = output, several
-        self._rows_per_call = min(MOST_ROWS_PER_CALL, max(BATCH_CELLS // len(self._owners), 1))
-        self.batch_size = 1 << (max(self._rows_per_call // self.mixer.rows, 1).bit_length() - 1)
+        self._rows_per_call = min(MOST_ROWS_PER_CALL, max(BATCH_CELLS // self.mixer.cells, 1))
+        most = min(self._rows_per_call // self.mixer.rows, BATCH_CELLS // len(self._owners))
+        self.batch_size = 1 << (max(most, 1).bit_length() - 1)
+        # Facts about the model that only its predictions show: its columns, the machine epsilon
+        # of its dtype, and whether it needs an index without repeats.
+        self.columns, self.precision = Outputs((), ()), EPSILON
+        self._renumbers: bool | None = None if self.mixer.index is not None else False
+
+    @property
+    def outputs(self) -> tuple[Hashable, ...]:
+        """The labels of the chosen outputs, once the model has been called."""
+        return tuple(self.columns.labels[column] for column in self.columns.chosen)
+
+    def active(self) -> Masks:
+        """By instance and player, whether masking changes anything that the model gets."""
+        members = np.concatenate(self.blocks)
+        starts = np.cumsum([0, *map(len, self.blocks[:-1])])
+        return np.logical_or.reduceat(self.mixer.differs()[:, members], starts, axis=1)
 
     def means(self, masks: Masks, which: Array) -> Array:
         """The outputs' means over the background, for each mask with the instance in `which`."""
-        rows, batches = self.mixer.rows, []
-        for first in range(0, len(masks), self.batch_size):
-            batch, totals = slice(first, first + self.batch_size), np.zeros(1)
-            keep = masks[batch][:, self._owners]
-            for start in range(0, rows, self._rows_per_call):
-                stop = min(start + self._rows_per_call, rows)
-                predictions = self._predict(self.mixer.mix(keep, which[batch], start, stop))
-                chosen = self._chosen(predictions, len(keep) * (stop - start))
-                totals = totals + np.einsum("ijk->ik", chosen.reshape(len(keep), stop - start, -1))
-            batches.append(totals / rows)
-        return np.concatenate(batches)
+        batches = [
+            sum(map(_totals, self._predictions(*batch))) for batch in self._batches(masks, which)
+        ]
+        return np.concatenate(batches) / self.mixer.rows
 
-    def _chosen(self, predictions: Any, rows: int) -> Array:
-        array = np.asarray(predictions)
-        if array.ndim not in (1, 2) or len(array) != rows:
-            raise ValueError(
-                f"predict must return one prediction for each row, but it returned shape "
-                f"{array.shape} for {rows} rows"
-            )
-        array = array.reshape(rows, -1)
-        names = list(getattr(predictions, "columns", self._output_names(array.shape[1])))
-        columns = self._columns(names)
-        self.outputs = tuple(names[column] for column in columns)
-        chosen = array if columns == list(range(len(names))) else array[:, columns]
-        if chosen.dtype.kind not in "biufO" or isinstance(chosen[0, 0], str):
-            raise TypeError(
-                f"predict must return numbers, not {chosen[0].tolist()[0]!r}; "
-                "for a classifier, pass predict_proba and choose an output"
-            )
-        if chosen.dtype.kind == "f":
-            self.precision = max(self.precision, float(np.finfo(chosen.dtype).eps))
+    def measure(self, masks: Masks, which: Array) -> Worths:
+        """The same with rounding bounds. A mean whose terms cancel keeps their errors."""
+        batches = [
+            sum(np.array([_totals(p), _totals(np.abs(p))]) for p in self._predictions(*batch))
+            for batch in self._batches(masks, which)
+        ]
+        means, sizes = np.concatenate(batches, axis=1) / self.mixer.rows
+        summing = EPSILON * (self.mixer.rows - 1) / 2
+        relative = relative_error(len(self.roster), self.precision) + summing
+        with np.errstate(invalid="ignore"):  # The caller names a prediction that is not finite.
+            return Worths(means, relative, relative * (sizes - np.abs(means)))
+
+    def _batches(self, masks: Masks, which: Array) -> Iterator[tuple[Masks, Array]]:
+        for first in range(0, len(masks), self.batch_size):
+            batch = slice(first, first + self.batch_size)
+            yield masks[batch][:, self._owners], which[batch]
+
+    def _predictions(self, keep: Masks, which: Array) -> Iterator[Array]:
+        """Floats by mask, background row and output, for one call of the model at a time."""
+        for start in range(0, self.mixer.rows, self._rows_per_call):
+            stop = min(start + self._rows_per_call, self.mixer.rows)
+            predictions = self._call(self._labelled(self.mixer.mix(keep, which, start, stop)))
+            yield predictions.reshape(len(keep), stop - start, -1)
+
+    def _labelled(self, rows: Any) -> Any:
+        if self._renumbers is None:
+            self._renumbers = needs_renumbering(self._call, rows)
+        return rows.reset_index(drop=True) if self._renumbers else rows
+
+    def _call(self, rows: Any) -> Array:
+        count = rows.shape[0]
+        chosen, self.columns = read_predictions(
+            self._predict(rows), count, self.classes, self._output, self._several
+        )
+        floats = chosen.dtype.kind == "f"
+        self.precision = max(float(np.finfo(chosen.dtype).eps), EPSILON) if floats else EPSILON
         return chosen.astype(np.float64, copy=False)
 
-    def _output_names(self, width: int) -> list[Hashable]:
-        """A classifier's classes if they are words. Numbers would be mistaken for positions."""
-        classes = getattr(getattr(self._predict, "__self__", None), "classes_", ())
-        named = len(classes) == width and all(isinstance(label, str) for label in classes)
-        return list(map(str, classes)) if named else list(range(width))
 
-    def _columns(self, names: list[Hashable]) -> list[int]:
-        output, width = self._output, len(names)
-        if output is None and width != 1:
-            also = ", a list of them, or 'all'" * self._several
-            raise ValueError(
-                f"predict returns {width} outputs: choose which with output= "
-                f"({listing(names)}{also})"
-            )
-        if output is None or (self._several and isinstance(output, str) and output == "all"):
-            return list(range(width))
-        columns = []
-        for wanted in output if self._several and isinstance(output, list) else [output]:
-            if wanted in names:
-                columns.append(names.index(wanted))
-            elif isinstance(wanted, Integral) and -width <= int(wanted) < width:
-                columns.append(int(wanted) % width)
-            else:
-                raise ValueError(
-                    f"output={wanted!r} is not among the outputs of predict ({listing(names)})"
-                )
-        if not columns:
-            raise ValueError("output is an empty list")
-        return columns
+def _totals(predictions: Array) -> Array:
+    return np.einsum("ijk->ik", predictions)

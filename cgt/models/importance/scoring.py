@@ -1,0 +1,142 @@
+"""Score every coalition by one metric, whatever it could be fitted on."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.metrics import check_scoring, log_loss, make_scorer
+
+from cgt.base.game import definer
+from cgt.base.numbers import Array
+from cgt.models.importance.estimators import parts_of
+
+Data = tuple[Any, Array]
+
+
+class _AllClasses(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A fitted classifier that gives a chance of 0 to the classes that it never saw.
+
+    If it is `renumbered`, it knows the classes that it saw as 0, 1, 2 and so on.
+    """
+
+    def __init__(self, fitted: Any, seen: Array, classes: Array, renumbered: bool) -> None:
+        self.fitted, self.seen, self.classes, self.renumbered = fitted, seen, classes, renumbered
+        self.classes_ = classes
+
+    def predict(self, X: Any) -> Array:
+        labels = self.fitted.predict(X)
+        return self.seen[labels] if self.renumbered else labels
+
+    def predict_proba(self, X: Any) -> Array:
+        known = self.fitted.predict_proba(X)[:, : len(self.seen)]
+        chances = np.zeros((len(known), len(self.classes)), known.dtype)
+        chances[:, np.searchsorted(self.classes, self.seen)] = known
+        return chances
+
+    def __getattr__(self, name: str) -> Any:
+        # A user's scorer may read coefficients. Other responses would lack columns.
+        if name.startswith("_") or name in ("fitted", "decision_function", "predict_log_proba"):
+            raise AttributeError(name)
+        return getattr(self.fitted, name)
+
+
+def _own_metric(estimator: Any) -> tuple[Any, Any]:
+    """The part whose `score` the estimator's comes down to, and the `scoring` that it has."""
+    owner = definer(type(estimator), "score")
+    family = owner.__name__ if owner and owner.__module__.startswith("sklearn.") else None
+    if family == "Pipeline":
+        return _own_metric(estimator.steps[-1][1])
+    if family in ("BaseSearchCV", "LogisticRegressionCV"):
+        scoring, key = estimator.scoring, estimator.refit
+        if isinstance(scoring, dict):
+            return estimator, scoring[key]
+        if isinstance(scoring, list | tuple | set):
+            return estimator, key
+        if callable(scoring) and isinstance(key, str):
+            return estimator, lambda *arguments: scoring(*arguments)[key]
+        if scoring not in (None, "warn"):
+            return estimator, scoring
+    if family in ("BaseSearchCV", "RFE", "RFECV"):
+        return _own_metric(estimator.estimator)
+    return estimator, None
+
+
+class Judge:
+    """Fits and scores an estimator, or a blind guess in its place, by the same metric."""
+
+    def __init__(self, estimator: Any, scoring: Any, *targets: Array) -> None:
+        self.classifies = bool(is_classifier(estimator))
+        single = self.classifies and targets[0].ndim == 1
+        self._classes = np.unique(np.concatenate(targets)) if single else np.zeros(0)
+        self._own = scoring is None
+        self._scored, scoring = _own_metric(estimator) if self._own else (estimator, scoring)
+        if (
+            scoring == "neg_log_loss" and single
+        ):  # It cannot tell the classes from a y that lacks one.
+            self._own = False
+            scoring = make_scorer(
+                log_loss,
+                response_method="predict_proba",
+                greater_is_better=False,
+                labels=self._classes,
+            )
+        scorer = check_scoring(estimator, scoring)
+        self._scorer = None if scoring is None else scorer
+
+    def fitted(self, estimator: Any, train: Data, test: Data) -> float:
+        """The score on `test` of the estimator, fitted on `train`."""
+        rows, targets = train
+        seen = self._seen_if_fewer(targets)
+        try:
+            model = clone(estimator).fit(rows, targets)
+        except ValueError:
+            if seen is None or not self._may_renumber(estimator, seen):
+                raise
+            # XGBoost takes only the classes 0, 1, 2 and so on, with none left out.
+            model = clone(estimator).fit(rows, np.searchsorted(seen, targets))
+            return self._score(_AllClasses(model, seen, self._classes, True), test)
+        if seen is not None:
+            return self._score(_AllClasses(model, seen, self._classes, False), test, model)
+        return float(model.score(*test) if self._own else self._score(model, test))
+
+    def blind(self, train: Data, test: Data) -> float:
+        """The score on `test` of always predicting the mean or the class shares of `train`."""
+        guess = (DummyClassifier() if self.classifies else DummyRegressor()).fit(*train)
+        if (seen := self._seen_if_fewer(train[1])) is not None:
+            guess = _AllClasses(guess, seen, self._classes, False)
+        try:
+            return self._score(guess, test)
+        except AttributeError:
+            if self._scorer is not None:
+                raise
+        # This `score` reads more than predictions, as Poisson regression's does.
+        nothing = [(np.zeros((len(targets), 1)), targets) for _, targets in (train, test)]
+        return float(clone(self._scored).fit(*nothing[0]).score(*nothing[1]))
+
+    def _seen_if_fewer(self, targets: Array) -> Array | None:
+        if not len(self._classes):
+            return None
+        seen = np.unique(targets)
+        return seen if len(seen) < len(self._classes) else None
+
+    def _may_renumber(self, estimator: Any, seen: Array) -> bool:
+        weights = (getattr(part, "class_weight", None) for part in parts_of(estimator))
+        counted = self._classes.tolist() == list(range(len(self._classes)))
+        return counted and seen[-1] >= len(seen) and not any(isinstance(w, dict) for w in weights)
+
+    def _score(self, predictor: Any, test: Data, model: Any = None) -> float:
+        """The metric of any predictor. `model` can stand for it where only `score` can tell."""
+        if self._scorer is not None:
+            return float(self._scorer(predictor, *test))
+        # The estimator's own `score`, on an unfitted copy that makes these predictions.
+        stand_in = clone(self._scored)
+        for name in ("predict", "predict_proba", "classes_"):
+            if hasattr(predictor, name):
+                vars(stand_in)[name] = getattr(predictor, name)
+        try:
+            return float(stand_in.score(*test))
+        except AttributeError:
+            if model is None:
+                raise
+        return float(model.score(*test))

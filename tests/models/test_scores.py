@@ -1,0 +1,210 @@
+"""Scores follow the model's classes, and one metric throughout."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from lightgbm import LGBMClassifier
+from numpy.testing import assert_allclose
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_iris
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.dummy import DummyRegressor
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, Ridge
+from sklearn.metrics import log_loss, mean_absolute_error
+from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeRegressor
+from xgboost import XGBClassifier
+
+import cgt
+
+X, y = load_iris(return_X_y=True)
+SIZES, WIDTH = X[:, :3], X[:, 3]
+FOLDS = KFold(3, shuffle=True, random_state=0)
+
+
+@pytest.mark.parametrize("names", [[1, 2, 3], [-1, 0, 1], ["z", "m", "a"], [0.0, 2.0, 5.0]])
+@pytest.mark.parametrize("rows", [slice(0, 100, 7), slice(50, 150, 7), slice(60, 64)])
+def test_the_log_loss_follows_the_models_classes(names, rows):
+    labels = np.array(names)[y]
+    model = make_pipeline(StandardScaler(), GaussianNB()).fit(X, labels)
+    right = log_loss(labels[rows], model.predict_proba(X[rows]), labels=model.classes_)
+    for predict, classes in [
+        (model.predict_proba, None),
+        (lambda r: model.predict_proba(r), model.classes_),
+    ]:
+        game = cgt.LossGame(predict, X[rows], labels[rows], X[::50], "log_loss", classes=classes)
+        assert -game(range(4)) == pytest.approx(right)
+
+
+def test_classes_are_never_guessed_between_two_readings():
+    model = GaussianNB().fit(X, y + 1)
+    with pytest.raises(ValueError, match="classes="):
+        cgt.LossGame(lambda r: model.predict_proba(r), X[:99], y[:99] + 1, X[0], "log_loss")([])
+    with pytest.raises(ValueError, match="y in row 0 is 0"):
+        cgt.LossGame(model.predict_proba, X, y, X[0], "log_loss")([])
+
+    def explained(output):
+        return cgt.explain(model.predict_proba, X[:2], X[::50], output=output)
+
+    with pytest.raises(ValueError, match="output='1' or output='2'"):
+        explained(1)
+    every = explained("all")
+    assert every.outputs == (1, 2, 3)
+    for output, column in [("1", 0), (0, 0), ("2", 1), (3, 2), (-1, 2)]:
+        assert_allclose(explained(output).values, every.values[..., column], atol=1e-15)
+
+
+@pytest.mark.parametrize("output", ["all", "no", "yes", ["yes", "no"]])
+def test_a_chance_of_zero_is_clipped_whichever_output_is_chosen(output):
+    labels = np.where(y == 1, "yes", "no")
+    model = DecisionTreeClassifier(random_state=0).fit(X[::9], labels[::9])
+    game = cgt.LossGame(model.predict_proba, X, labels, X[0], "log_loss", output=output)
+    assert -game(range(4)) == pytest.approx(log_loss(labels, model.predict_proba(X)))
+    assert -game(range(4)) > 36 / 150
+
+
+class ByAbsoluteError(Ridge):
+    def score(self, X, y):
+        return -mean_absolute_error(y, self.predict(X))
+
+
+@pytest.mark.parametrize(
+    ("estimator", "scoring"),
+    [
+        (ByAbsoluteError(), "neg_mean_absolute_error"),
+        (
+            make_pipeline(
+                StandardScaler(),
+                GridSearchCV(
+                    Ridge(),
+                    {"alpha": [1]},
+                    scoring=["r2", "neg_median_absolute_error"],
+                    refit="neg_median_absolute_error",
+                    cv=2,
+                ),
+            ),
+            "neg_median_absolute_error",
+        ),
+        (GridSearchCV(ByAbsoluteError(), {"alpha": [1]}, cv=2), "neg_mean_absolute_error"),
+    ],
+)
+def test_no_features_and_no_rows_are_scored_like_the_rest(estimator, scoring):
+    game = cgt.RefitGame(estimator, SIZES, WIDTH, cv=FOLDS)
+    for coalition, model in [([], DummyRegressor()), ([0, 2], estimator)]:
+        right = cross_val_score(model, SIZES[:, [0, 2]], WIDTH, scoring=scoring, cv=FOLDS).mean()
+        assert game(coalition) == pytest.approx(right)
+    own, named = (
+        cgt.DataGame(estimator, SIZES, WIDTH, SIZES, WIDTH, scoring=s) for s in (None, scoring)
+    )
+    assert own([]) == pytest.approx(named([]))
+
+
+def test_a_score_that_reads_more_than_predictions():
+    from sklearn.metrics import d2_tweedie_score, make_scorer
+
+    scoring = make_scorer(d2_tweedie_score, power=1)
+    right = cross_val_score(DummyRegressor(), SIZES, WIDTH, scoring=scoring, cv=FOLDS).mean()
+    assert cgt.RefitGame(PoissonRegressor(), SIZES, WIDTH, cv=FOLDS)([]) == pytest.approx(right)
+
+
+def test_everything_inside_is_seeded_and_the_users_objects_are_not():
+    tree, inner, outer = ExtraTreeRegressor(), ShuffleSplit(2), KFold(2, shuffle=True)
+    grid = {"model": [tree], "model__max_depth": [3, 4, 5]}
+    search = GridSearchCV(Pipeline([("model", Ridge())]), grid, cv=inner)
+    assert len({cgt.RefitGame(search, SIZES, WIDTH, cv=outer)([0, 1]) for _ in range(3)}) == 1
+    assert tree.random_state is inner.random_state is outer.random_state is None
+
+
+NAMED = pd.DataFrame(SIZES, columns=list("abc"))
+
+
+@pytest.mark.parametrize(
+    ("table", "steps"),
+    [
+        (SIZES, [make_column_transformer((StandardScaler(), [2]), ("passthrough", [0]))]),
+        (SIZES, [make_column_transformer(("drop", slice(1, 2)), remainder="passthrough")]),
+        (NAMED, [make_column_transformer((StandardScaler(), [True, False, True]))]),
+        (
+            NAMED,
+            [make_column_transformer(("passthrough", slice("c", None)), ("passthrough", ["a"]))],
+        ),
+        (
+            pl.DataFrame(SIZES, list("abc")),
+            [make_column_transformer((StandardScaler(), ["c", "a"]))],
+        ),
+        (SIZES, [StandardScaler(), make_column_transformer(("passthrough", [0, -1]))]),
+        (SIZES, [FunctionTransformer(lambda rows: rows[:, [0, 2]])]),
+        (NAMED, [FunctionTransformer(lambda rows: rows[["a", "c"]])]),
+    ],
+)
+def test_a_pipeline_may_name_or_number_its_columns(table, steps):
+    game = cgt.RefitGame(make_pipeline(*steps, LinearRegression()), table, WIDTH, cv=FOLDS)
+    plain = cgt.RefitGame(LinearRegression(), SIZES[:, [0, 2]], WIDTH, cv=FOLDS)
+    first, last = cgt.shapley(plain).values
+    assert_allclose(cgt.shapley(game).values, [first, 0, last], atol=1e-9)
+
+
+def test_text_and_categories_in_a_searched_pipeline():
+    frame = NAMED.assign(text=np.array(["aa bb", "bb", "cc"])[y], kind=np.array(list("uvv"))[y])
+
+    def search(*entries):
+        pipeline = make_pipeline(make_column_transformer(*entries), Ridge())
+        return GridSearchCV(pipeline, {"ridge__alpha": [1, 9]}, cv=FOLDS)
+
+    text, kind = (CountVectorizer(), "text"), (OneHotEncoder(), ["kind"])
+    game = cgt.RefitGame(search(text, kind), frame, WIDTH, cv=FOLDS)
+    for name, entry in [("text", text), ("kind", kind)]:
+        right = cross_val_score(search(entry), frame, WIDTH, cv=FOLDS).mean()
+        assert game([name, "b"]) == pytest.approx(right)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("scoring", [None, "neg_log_loss", "roc_auc_ovr"])
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        KNeighborsClassifier(),
+        XGBClassifier(n_estimators=2, n_jobs=1),
+        LGBMClassifier(n_estimators=2, min_child_samples=2, verbose=-1, n_jobs=1),
+        LinearDiscriminantAnalysis(),
+        QuadraticDiscriminantAnalysis(),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def test_coalitions_that_are_small_or_lack_a_class(estimator, scoring):
+    game = cgt.DataGame(estimator, X[::2], y[::2], X[1::2], y[1::2], scoring=scoring)
+    blind = {None: 1 / 3, "neg_log_loss": -np.log(3), "roc_auc_ovr": 0.5}[scoring]
+    assert game([]) == game([3]) == game(range(25)) == pytest.approx(blind)
+    assert np.isfinite([game([0, 74]), game([0, 30, 74])]).all()
+    # The first class and the last are easily told apart, and the middle one is never predicted.
+    two = game([*range(25), *range(50, 75)])
+    if scoring is None:
+        assert two == pytest.approx(2 / 3)
+    elif scoring == "neg_log_loss":
+        assert -13 < two < -5
+    else:
+        assert 0.5 < two <= (1 + 0.5 + 1) / 3
+
+
+def test_too_few_neighbours_and_a_test_set_that_lacks_a_class():
+    game = cgt.DataGame(KNeighborsClassifier(), X, y, X[:100], y[:100], scoring="neg_log_loss")
+    assert game([0, 1, 50, 51]) == pytest.approx(-np.log(3))
+    assert game([0, 1, 2, 50, 51]) == pytest.approx(np.log([0.6, 0.4]).mean())
+
+
+def test_real_errors_are_not_taken_for_too_little_data():
+    holed, kinds = np.where(np.arange(150)[:, None] == 0, np.nan, X), np.arange(150)[:, None] % 7
+    for estimator, table, message in [
+        (LogisticRegression(C=-1), X, "'C' parameter"),
+        (KNeighborsClassifier(151), X, "n_neighbors"),
+        (KNeighborsClassifier(), holed, "NaN"),
+        (make_pipeline(OneHotEncoder(), LogisticRegression()), kinds, "unknown categories"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            cgt.DataGame(estimator, table, y, table[1:], y[1:])([0, 1, 50, 149])
