@@ -45,7 +45,9 @@ def explained_variance(
                 if rank:
                     shares = basis[:rank] @ new
                     new -= shares @ basis[:rank]
-                    recipe -= shares @ recipes[:rank]
+                    for r in range(rank):
+                        for c in range(r + 1):
+                            recipe[c] -= shares[r] * recipes[r, c]
                     if new @ new < 0.5:  # A second pass restores what cancellation lost.
                         new -= (basis[:rank] @ new) @ basis[:rank]
                     length = np.sqrt(new @ new)
@@ -55,7 +57,8 @@ def explained_variance(
                     recipe /= length
                     share = new @ target
                     totals[rank + 1] = totals[rank] + share**2
-                    fits[rank + 1] = fits[rank] + share * recipe
+                    for c in range(rank + 1):
+                        fits[rank + 1, c] = fits[rank, c] + share * recipe[c]
                     rank += 1
             ranks[i + 1] = rank
         rank = ranks[n]

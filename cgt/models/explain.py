@@ -1,18 +1,19 @@
 """Choose between enumerating and estimating, and go through the rows."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from cgt._util.arguments import require_choice, require_count
+from cgt._util.arguments import require_count
 from cgt._util.progress import Progress
 from cgt.base.game import Game, batch_size_of, measure
 from cgt.base.numbers import Array, Masks
 from cgt.base.players import Groups
 from cgt.base.rounding import Worths
-from cgt.estimators.estimate import Snapshot
-from cgt.estimators.methods import METHODS, choose
+from cgt.estimators.estimate import Estimate, Snapshot
+from cgt.estimators.methods import choose
 from cgt.estimators.shapley import estimate_shapley
 from cgt.models.enumeration import enumerate_rows
 from cgt.models.explanation import Explanation
@@ -63,8 +64,8 @@ def _default_budget(players: int, background: int, method: str, noisy: bool) -> 
 
 def _plan(
     masker: Masker, active: Masks, budget: int | None, method: str
-) -> tuple[Array, dict[int, int]]:
-    """The rows to enumerate, and the budget of each of the others."""
+) -> tuple[Array, dict[int, int], bool]:
+    """The rows to enumerate, the budget of each of the others, and whether noise was seen."""
     counts = active.sum(axis=1).tolist()
 
     def allowed(players: int, noisy: bool) -> int:
@@ -80,18 +81,45 @@ def _plan(
     if noisy:
         exact = np.equal(counts, 0)
     others = np.flatnonzero(~exact).tolist()
-    return np.flatnonzero(exact), {row: allowed(counts[row], noisy) for row in others}
+    return np.flatnonzero(exact), {row: allowed(counts[row], noisy) for row in others}, noisy
 
 
-def _one_estimate(
-    job: tuple[Rows, Masks, str, bool], task: tuple[int, int, int, Any]
-) -> tuple[Snapshot, float, str]:
-    (source, active, method, hurried), (row, output, budget, seed) = job, task
-    game = _ActiveGame(RowGame(source, row, output), active[row])
-    if hurried and choose(game.n, budget) == "learned":
-        method = "linear"
-    found = estimate_shapley(game, budget, method, seed, n_jobs=1)
-    snapshot = Snapshot(found.evaluations, found.values, found.stderr, found.dof)
+@dataclass(frozen=True)
+class _Job:
+    """What the estimates of all rows share. A `hurried` one has too many rows to learn."""
+
+    source: Rows
+    active: Masks
+    method: str
+    hurried: bool
+    noisy: bool
+
+
+def _estimate_noisy(game: Game, budget: int, method: str, seed: Any) -> tuple[Estimate, int]:
+    """An estimate with errors, and its cost, even if the estimator's own check misses the noise."""
+    spent = 0
+    if budget >= 2 << game.n:
+        found = estimate_shapley(game, budget, method, seed, n_jobs=1)
+        if found.method != "exact":
+            return found, found.evaluations
+        spent = found.evaluations
+    found = estimate_shapley(game, budget - spent, "linear", seed, n_jobs=1)
+    if found.method == "exact":
+        raise ValueError(f"predict has noise, which a budget of {budget} is too small to measure")
+    return found, spent + found.evaluations
+
+
+def _one_estimate(job: _Job, task: tuple[int, int, int, Any]) -> tuple[Snapshot, float, str]:
+    row, output, budget, seed = task
+    game = _ActiveGame(RowGame(job.source, row, output), job.active[row])
+    usual = choose(game.n, budget)
+    if job.noisy and usual == "exact":
+        found, spent = _estimate_noisy(game, budget, job.method, seed)
+    else:
+        method = "linear" if job.hurried and usual == "learned" else job.method
+        found = estimate_shapley(game, budget, method, seed, n_jobs=1)
+        spent = found.evaluations
+    snapshot = Snapshot(spent, found.values, found.stderr, found.dof)
     return snapshot, float(found.baseline), found.method
 
 
@@ -185,7 +213,6 @@ def explain(
     array([[3., 3.],
            [2., 2.]])
     """
-    require_choice(method, "method", ["auto", "exact", *METHODS])
     budget = None if budget is None else require_count(budget, "budget")
     if isinstance(output, range | np.ndarray) or type(output) is tuple:
         output = list(output)
@@ -197,7 +224,7 @@ def explain(
     arrays[2] = np.inf  # The values, their standard errors, and the degrees of freedom of those.
     with resources(n_jobs, checkpoint) as opened:
         source = local if opened.idle else ManagedRows(masker, opened)
-        exact_rows, budgets = _plan(masker, active, budget, method)
+        exact_rows, budgets, noisy = _plan(masker, active, budget, method)
         spent = enumerate_rows(source, active, exact_rows, arrays[0], baselines)
         methods: set[str] = set()
         if budgets:
@@ -206,7 +233,7 @@ def explain(
             seeds = np.random.default_rng(opened.seed(rng)).integers(2**63, size=rows)
             # Workers take whole rows if there are enough, and otherwise coalitions.
             by_row = opened.store is None and estimates >= count_workers(n_jobs)
-            job = local if by_row else source, active, method, hurried
+            job = _Job(local if by_row else source, active, method, hurried, noisy)
             workers = Workers(job, n_jobs if by_row else 1)
             methods, sampled = _estimate_rows(workers, active, budgets, seeds, arrays, baselines)
             spent += sampled

@@ -69,6 +69,19 @@ def test_a_noisy_model_is_not_exact(noise):
     assert_allclose(found.values, X[-2:], atol=1)
 
 
+@pytest.mark.parametrize("budget", [32, 64, 300])
+def test_intervals_cover_a_model_with_dropout(budget):
+    generator, X = np.random.default_rng(0), np.tile(np.arange(1.0, 6), (40, 1))
+
+    def predict(rows):
+        return (rows * (generator.random(rows.shape) < 0.8) / 0.8).sum(axis=1)
+
+    found = cgt.explain(predict, X, np.full((4, 5), -1), budget, rng=0)
+    low, high = found.interval()
+    assert found.evaluations <= budget * len(X)
+    assert np.mean((low <= X + 1) & (high >= X + 1)) > 0.88
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_the_last_digits_of_single_precision_are_no_noise(dtype):
     def predict(rows):

@@ -177,8 +177,6 @@ class DataGame(_FittedGame):
     array([ 2., -2.])
     """
 
-    _caches = ("_works_on_all",)
-
     def __init__(
         self,
         estimator: Any,

@@ -128,7 +128,7 @@ def _gram_factor(columns: list[Column], rows: int) -> tuple[Array, Array]:
     vectors = np.ascontiguousarray(factor[1:, 1:].T)
     lengths = np.linalg.norm(vectors, axis=1)
     # QR's own error is a share of a column's length before centring, and grows like a random walk
-    # over the rows. The constant covers the few roundings that even a tiny table takes.
-    arithmetic = EPSILON * (16 + 2 * np.sqrt(rows)) * np.hypot(lengths, factor[0, 1:]) / lengths
+    # over the rows. This is ten times the most that we saw, from 10 rows to a million.
+    arithmetic = EPSILON * (32 + 4 * np.sqrt(rows)) * np.hypot(lengths, factor[0, 1:]) / lengths
     blurs = np.repeat([column.blur for column in columns], widths) + arithmetic
     return vectors / lengths[:, None], blurs
