@@ -149,7 +149,12 @@ def _baseline(masker: Masker, first: Worths, baselines: Array) -> Array:
         return baselines[0]
     if not differ(first, baselines, masker.precision).any():
         return first.values[0]
-    return baselines.mean(axis=0) if masker.mixer.index is None else baselines
+    if masker.mixer.index is None:
+        return baselines.mean(axis=0)
+    # In a batch like the first, the furthest row has the same last digits unless its label counts.
+    furthest = np.abs(baselines - first.values).max(axis=1).argmax(keepdims=True)
+    again = masker.means(np.zeros((1, len(masker.roster)), dtype=bool), furthest)
+    return baselines if differ(first, again, masker.precision).any() else first.values[0]
 
 
 def _shown_data(masker: Masker) -> Array:

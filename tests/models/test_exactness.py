@@ -88,7 +88,9 @@ def test_the_last_digits_of_single_precision_are_no_noise(dtype):
         wobble = np.float32(1) + np.finfo(np.float32).eps * (np.arange(len(rows)) % 3)
         return (rows.sum(axis=1).astype(np.float32) * wobble.astype(np.float32)).astype(dtype)
 
-    assert cgt.explain(predict, np.random.default_rng(0).normal(size=(5, 4)), np.zeros(4)).exact
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(5, 4)))
+    found = cgt.explain(lambda rows: predict(rows.to_numpy()), X, np.ones(4))
+    assert (found.exact, found.baseline) == (True, 4)
 
 
 def test_a_mean_that_cancels_keeps_the_error_of_its_terms():

@@ -124,6 +124,10 @@ def test_polars_keeps_its_dtypes_and_widens_only_to_fit():
     assert_frame_equal(inputs_seen(frame.row(2, named=True), frame[0], frame.columns), frame[2])
     wider = inputs_seen(frame[0], frame.with_columns(small=0.5), [])
     assert wider["small"].to_list() == [0.5] * 3
+    assert inputs_seen(frame[0, ["kind", "small"]], [["u", 1], ["w", 0.5]], []).rows() == [
+        ("u", 1),
+        ("w", 0.5),
+    ]
     with pytest.raises(TypeError, match=r"'small' is Int8 in x and String"):
         inputs_seen(frame[0], frame.with_columns(small=pl.lit("1")), [])
     with pytest.raises(TypeError, match="x is a LazyFrame"):

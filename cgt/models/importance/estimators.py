@@ -50,6 +50,21 @@ def seed_parts(item: Any, seed: int) -> None:
             part.random_state = seed
 
 
+def for_fewer_classes(estimator: Any, count: int) -> Any:
+    """A copy in which XGBoost and LightGBM expect this many classes, and not the user's number."""
+    copy = clone(estimator)
+    for part in filter(_is_estimator, parts_of(copy)):
+        parameters = part.get_params(deep=False)
+        if "num_class" in parameters:
+            part.set_params(num_class=None)  # They count for themselves.
+        objective = str(parameters.get("objective"))
+        if count == 2 and objective.startswith("multi"):
+            part.set_params(objective="binary:logistic" if ":" in objective else "binary")
+        if count == 2 and str(parameters.get("metric")).startswith("multi_"):
+            part.set_params(metric=None)
+    return copy
+
+
 def _first_selectors(estimator: Any) -> Iterator[Any]:
     """The column transformers that get the table as it comes."""
     if isinstance(estimator, ColumnTransformer):

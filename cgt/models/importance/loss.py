@@ -113,9 +113,12 @@ class LossGame(Game):
         return 1 << (max(self._masker.batch_size // len(self._targets), 1).bit_length() - 1)
 
     def _evaluate(self, masks: Masks) -> Array:
-        return self._evaluate_with_errors(masks).values
+        return self._gains(masks).values
 
     def _evaluate_with_errors(self, masks: Masks) -> Worths:
+        return self._gains(masks)
+
+    def _gains(self, masks: Masks) -> Worths:
         rows = len(self._targets)
         means = self._masker.measure(
             np.repeat(masks, rows, axis=0), np.tile(np.arange(rows), len(masks))

@@ -9,7 +9,7 @@ from sklearn.metrics import check_scoring, log_loss, make_scorer
 
 from cgt.base.game import definer
 from cgt.base.numbers import Array
-from cgt.models.importance.estimators import parts_of
+from cgt.models.importance.estimators import for_fewer_classes, parts_of
 
 Data = tuple[Any, Array]
 
@@ -29,7 +29,7 @@ class _AllClasses(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.seen[labels] if self.renumbered else labels
 
     def predict_proba(self, X: Any) -> Array:
-        known = self.fitted.predict_proba(X)[:, : len(self.seen)]
+        known = self.fitted.predict_proba(X)
         chances = np.zeros((len(known), len(self.classes)), known.dtype)
         chances[:, np.searchsorted(self.classes, self.seen)] = known
         return chances
@@ -87,7 +87,8 @@ class Judge:
     def fitted(self, estimator: Any, train: Data, test: Data) -> float:
         """The score on `test` of the estimator, fitted on `train`."""
         rows, targets = train
-        seen = self._seen_if_fewer(targets)
+        if (seen := self._seen_if_fewer(targets)) is not None:
+            estimator = for_fewer_classes(estimator, len(seen))
         try:
             model = clone(estimator).fit(rows, targets)
         except ValueError:

@@ -53,7 +53,8 @@ def _as_series(column: Any) -> Any:
         return pl.Series(column.copy())
     if is_series(column):  # pandas has no null but its gaps.
         column = [None if is_missing(value) else value for value in column.tolist()]
-    return pl.Series(list(column))
+    # Integers may widen to floats, but not to text.
+    return pl.Series(list(column), strict=any(isinstance(value, str) for value in column))
 
 
 def _holds(dtype: Any, column: Any) -> bool:
