@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from cgt._util.codec import encode
 from cgt.base.game import Game, batch_size, note_coalitions
 from cgt.base.lattice import masks_at, places_of
 from cgt.base.numbers import Array, Masks, as_numbers
-from cgt.base.rounding import Worths, relative_error
+from cgt.base.rounding import Worths
 from cgt.models.maskers.masker import Masker
 from cgt.running.resources import Resources
 from cgt.running.runner import Runner
@@ -39,28 +40,37 @@ class Rows:
 
     def means(self, masks: Masks, which: Array) -> Array:
         """A row of outputs for each coalition, with the instance in `which`."""
+        return self._checked(lambda *batch: Worths(self.masker.means(*batch)), masks, which).values
+
+    def worths(self, masks: Masks, which: Array) -> Worths:
+        """The same with their rounding bounds."""
+        return self._checked(self.masker.measure, masks, which)
+
+    def _checked(
+        self, compute: Callable[[Masks, Array], Worths], masks: Masks, which: Array
+    ) -> Worths:
         try:
-            means = self.masker.means(masks, which)
+            means = compute(masks, which)
         except Exception as error:
             where = (
                 f"row {which[0]}" if which[0] == which[-1] else f"rows {which[0]} to {which[-1]}"
             )
             note_coalitions(error, self.masker.roster, masks, f", for {where}")
             raise
-        outputs = means.shape[1]
+        outputs = means.values.shape[1]
 
         def describe(k: int) -> str:
             return f"the prediction for {self._name(masks[k // outputs], which[k // outputs])}"
 
-        return as_numbers(means, describe).reshape(means.shape)
+        as_numbers(means.values, describe)
+        return means
 
     def _name(self, mask: Masks, row: int) -> str:
         return f"row {row} with {self.masker.roster.name(mask)}"
 
     def measure(self, masks: Masks) -> Worths:
         """The same, for flags that end in the row's number."""
-        means = self.means(masks[:, : self.n], places_of(masks[:, self.n :]).astype(np.int64))
-        return Worths(means, relative_error(self.n, self.masker.precision))
+        return self.worths(masks[:, : self.n], places_of(masks[:, self.n :]).astype(np.int64))
 
 
 class ManagedRows(Rows):
@@ -95,7 +105,11 @@ class ManagedRows(Rows):
 
     def means(self, masks: Masks, which: Array) -> Array:
         """A row of outputs for each coalition, with the instance in `which`."""
-        return self._runner(np.c_[masks, masks_at(which, _ROW_BITS)]).values
+        return self.worths(masks, which).values
+
+    def worths(self, masks: Masks, which: Array) -> Worths:
+        """The same with their rounding bounds."""
+        return self._runner(np.c_[masks, masks_at(which, _ROW_BITS)])
 
 
 class RowGame(Game):
@@ -110,8 +124,7 @@ class RowGame(Game):
         return self._rows.batch_size
 
     def _evaluate_with_errors(self, masks: Masks) -> Worths:
-        values = super()._evaluate_with_errors(masks).values
-        return Worths(values, relative_error(self.n, self._rows.masker.precision))
+        return self._rows.worths(masks, np.full(len(masks), self._row))[:, self._output]
 
     def _evaluate(self, masks: Masks) -> Array:
         return self._rows.means(masks, np.full(len(masks), self._row))[:, self._output]
