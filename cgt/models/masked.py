@@ -33,9 +33,8 @@ class MaskedGame(Game):
     groups : dict or sequence of iterables, optional
         Features that act as one player, as for `group`.
     output : int or label, optional
-        Which column of the prediction to explain. Required if there are several. It is a class
-        of the model, a column's name, or a position. A number that is one class and the position
-        of another is an error: write the class as text, such as "1".
+        Which column of the prediction to explain. Required if there are several. A number is
+        a position. Text is a column's name or a class of the model, so "1" is the class 1.
 
     Examples
     --------

@@ -52,11 +52,11 @@ def test_classes_are_never_guessed_between_two_readings():
     def explained(output):
         return cgt.explain(model.predict_proba, X[:2], X[::50], output=output)
 
-    with pytest.raises(ValueError, match="output='1' or output='2'"):
-        explained(1)
+    with pytest.raises(ValueError, match="or a class as text: '1', '2', '3'"):
+        explained(3)
     every = explained("all")
-    assert every.outputs == (1, 2, 3)
-    for output, column in [("1", 0), (0, 0), ("2", 1), (3, 2), (-1, 2)]:
+    assert every.outputs == (0, 1, 2)
+    for output, column in [("1", 0), (0, 0), ("2", 1), (1, 1), ("3", 2), (-1, 2)]:
         assert_allclose(explained(output).values, every.values[..., column], atol=1e-15)
 
 

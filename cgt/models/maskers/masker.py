@@ -77,8 +77,8 @@ class Masker:
 
     @property
     def outputs(self) -> tuple[Hashable, ...]:
-        """The labels of the chosen outputs, once the model has been called."""
-        return tuple(self.columns.labels[column] for column in self.columns.chosen)
+        """The names of the chosen outputs, once the model has been called."""
+        return self.columns.names
 
     def active(self) -> Masks:
         """By instance and player, whether masking changes anything that the model gets."""

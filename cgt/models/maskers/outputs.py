@@ -13,10 +13,15 @@ from cgt.base.players import listing
 
 @dataclass(frozen=True)
 class Outputs:
-    """The labels of all of a model's columns, which are positions if it names none."""
+    """The labels of all of a model's columns, which are positions if it has none.
+
+    The chosen columns' `names` are positions also where the classes are numbers, which would be
+    mistaken for those.
+    """
 
     labels: tuple[Hashable, ...]
     chosen: tuple[int, ...]
+    names: tuple[Hashable, ...] = ()
 
 
 def classes_of(predict: Callable[[Any], Any]) -> tuple[Hashable, ...] | None:
@@ -47,17 +52,19 @@ def read_predictions(
         labels = tuple(predictions.columns)
     else:
         labels = classes if classes is not None and len(classes) == width else tuple(range(width))
+    worded = framed or all(isinstance(label, str) for label in labels)
+    names = labels if worded else tuple(range(width))
 
     if output is None and width != 1:
         also = ", a list of them, or 'all'" if several else ""
         raise ValueError(
-            f"predict returns {width} outputs: choose which with output= ({listing(labels)}{also})"
+            f"predict returns {width} outputs: choose which with output= ({listing(names)}{also})"
         )
     if output is None or (several and isinstance(output, str) and output == "all"):
         columns = list(range(width))
     else:
         wanted = output if several and isinstance(output, list) else [output]
-        columns = [_column(one, labels, framed) for one in wanted]
+        columns = [_column(one, names, labels) for one in wanted]
     if not columns:
         raise ValueError("output is an empty list")
 
@@ -67,25 +74,19 @@ def read_predictions(
             f"predict must return numbers, not {chosen[0].tolist()[0]!r}; "
             "for a classifier, pass predict_proba and choose an output"
         )
-    return chosen, Outputs(labels, tuple(columns))
+    return chosen, Outputs(labels, tuple(columns), tuple(names[column] for column in columns))
 
 
-def _column(wanted: Any, labels: tuple[Hashable, ...], framed: bool) -> int:
-    """The column with this label, at this position, or whose label is written like this."""
-    width, texts = len(labels), list(map(str, labels))
-    in_range = isinstance(wanted, Integral) and -width <= int(wanted) < width
-    position = int(wanted) % width if in_range else None
-    if wanted in labels:
-        column = labels.index(wanted)
-        if not framed and position is not None and position != column:
-            raise ValueError(
-                f"output={wanted!r} could be the class {labels[column]!r}, or a position, where "
-                f"the class is {labels[position]!r}: write the class as text, "
-                f"output={texts[column]!r} or output={texts[position]!r}"
-            )
-        return column
-    if position is not None:
-        return position
+def _column(wanted: Any, names: tuple[Hashable, ...], labels: tuple[Hashable, ...]) -> int:
+    """The column with this name, at this position, or whose class is written like this."""
+    width, texts = len(names), list(map(str, labels))
+    if wanted in names:
+        return names.index(wanted)
+    if isinstance(wanted, Integral) and -width <= int(wanted) < width:
+        return int(wanted) % width
     if wanted in texts:
         return texts.index(wanted)
-    raise ValueError(f"output={wanted!r} is not among the outputs of predict ({listing(labels)})")
+    classes = "" if names == labels else f", or a class as text: {listing(texts)}"
+    raise ValueError(
+        f"output={wanted!r} is not among the outputs of predict ({listing(names)}{classes})"
+    )
