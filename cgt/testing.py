@@ -39,8 +39,9 @@ from cgt.theory.moments import moments_of
 __all__ = ["Trial", "check_game", "conformance_test"]
 
 MAX_PLAYERS = 14
-# Closed forms and enumeration round differently, but far below this share of the largest number.
-_AGREEMENT = 1e-9
+# Two answers may differ by this share of their size, by what a solver resolves of the largest
+# worth, and by this many worths' rounding errors.
+_AGREEMENT, _SOLVED, _SUMMED = 1e-9, 1e-12, 16
 _RANDOM_CASES = 8
 
 
@@ -78,8 +79,10 @@ class Trial:
         elif self.exact and not self.worths.rounded:
             wrong = (found != right).ravel()
         else:
-            noise = _AGREEMENT * self._scale + 100 * self.worths.errors().max()
-            allowed = noise * self._scale ** (degree - 1)
+            noise = _SOLVED * self._scale + _SUMMED * self.worths.errors().max()
+            allowed = (
+                noise * self._scale ** (degree - 1) + _AGREEMENT * sizes_as_floats(right).ravel()
+            )
             wrong = ~(np.abs(found.astype(float) - right.astype(float)).ravel() <= allowed)
         for k in np.flatnonzero(wrong)[:1]:
             place = ", ".join(map(str, np.unravel_index(k, found.shape)))
@@ -179,6 +182,8 @@ def _interactions(trial: Trial) -> None:
 
 @conformance_test
 def _rank_moments(trial: Trial) -> None:
+    if sizes_as_floats(trial.worths.values).max() > 1e150:  # Its variance is too large for a float.
+        return
     if (known := rank_moments_of(trial.game, trial.exact)) is not None:
         right = moments_of(trial.table, trial.worths, trial.exact)
         trial.expect("the mean by rank", known[0], right.mean)
@@ -206,7 +211,7 @@ def _core_points(trial: Trial) -> None:
     for members in [trial.masks[-1], *(trial.random_members() for _ in range(_RANDOM_CASES))]:
         if trial.symbolic or (known := core_point_of(trial.game, members)) is None:
             continue
-        players, point = trial.game.players.coalition(members), np.asarray(known)
+        players, point = trial.game.players.coalition(members), known
         within = ~(trial.masks & ~members).any(axis=1)
         gaps = _excesses(trial, point)[within]
         what = f"the largest excess at the core point of {listing(players)}"
@@ -228,7 +233,7 @@ def _worst_off(trial: Trial) -> None:
         payoff = centre + steps * np.abs(centre).max() / 4
         if (suspects := worst_off_of(trial.game, payoff)) is not None:
             gaps = _excesses(trial, payoff)
-            found = max(gaps[places_of(np.asarray(suspects))].max(), gaps[0])
+            found = max(gaps[places_of(suspects)].max(), gaps[0])
             trial.expect(f"the largest excess at {payoff.tolist()}", found, gaps.max())
 
 

@@ -101,3 +101,16 @@ def test_a_semivalue_that_ignores_its_weights_is_caught():
 
     with pytest.raises(AssertionError, match="Semivalue"):
         check_game(Careless({0, 1}, 3))
+
+
+@pytest.mark.parametrize(("dtype", "giant"), [(np.float64, 10**10), (np.float32, 10**5)])
+def test_a_giant_hides_no_lie_about_the_others(dtype, giant):
+    class Lopsided(cgt.Game):
+        def _evaluate(self, masks):
+            return masks @ np.array([1, 2, giant], dtype)
+
+        def known_semivalue(self, weighting):
+            return [3, 0, giant]
+
+    with pytest.raises(AssertionError, match="Shapley"):
+        check_game(Lopsided(3))

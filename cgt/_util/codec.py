@@ -62,6 +62,10 @@ def _array(items: list[Any], dtype: str, shape: list[int]) -> Any:
     return np.fromiter(items, dtype).reshape(shape)
 
 
+def _library_of(value: Any) -> str:
+    return str(type(value).__module__).partition(".")[0]
+
+
 def encode(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
     """The JSON form of a value. `other` gives that of types which are not known here."""
     value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
@@ -73,7 +77,7 @@ def encode(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
         return value if math.isfinite(value) else {"float": repr(value)}
     if isinstance(value, Fraction):
         return {"fraction": f"{_digits(value.numerator)}/{_digits(value.denominator)}"}
-    if type(value).__module__.startswith("pandas") and (fields := _pandas_fields(value)):
+    if _library_of(value) == "pandas" and (fields := _pandas_fields(value)):
         return {"pandas": encode(fields)}
     if isinstance(value, datetime.timedelta):
         return {"duration": [value.days, value.seconds, value.microseconds]}
@@ -91,7 +95,7 @@ def encode(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
         items = value.ravel().tolist() if plain else encode(value.ravel().tolist(), other)
         dtype = value.dtype.name if value.dtype.kind in "biuf" else "object"
         return {"array": {"dtype": dtype, "shape": list(value.shape), "items": items}}
-    if type(value).__module__.startswith("sympy."):
+    if _library_of(value) == "sympy":
         from cgt._util.expressions import tree_of
 
         return {"expression": tree_of(value, encode)}

@@ -1,7 +1,7 @@
 """Sums and multiples of games."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from enum import IntEnum
 from fractions import Fraction
 from functools import cached_property
@@ -63,16 +63,14 @@ class LinearCombination(DerivedGame):
         constant: Number,
         arithmetic: Arithmetic,
     ) -> None:
-        first = games[0]
-        if any(game.kind != first.kind for game in games):
-            raise ValueError("a value game and a cost game cannot be added")
-        super().__init__(games, first.players, first.kind)
+        super().__init__(games, games[0].players, games[0].kind)
         self.factors, self.constant, self.arithmetic = tuple(factors), constant, arithmetic
-        self._orders: list[slice | list[int]] = [
-            slice(None)
-            if game.players is self.players or game.players == self.players
-            else self.players.order_of(game.players)
-            for game in games
+
+    @cached_property
+    def _orders(self) -> list[slice | list[int]]:
+        return [
+            slice(None) if game.players == self.players else self.players.order_of(game.players)
+            for game in self.inner
         ]
 
     @property
@@ -199,27 +197,45 @@ def combine(terms: Iterable[tuple[Number, Game | Number]], divisor: Number = 1) 
     if below == 0:
         raise ValueError("a game cannot be divided by 0")
     kinds = [arithmetic, Arithmetic.WHOLE if below == 1 else Arithmetic.FLOAT]
-    # A game that appears twice is evaluated once.
-    games: dict[int, Game] = {}
-    factors: dict[int, Number] = {}
+    games: list[Game] = []
+    factors: list[Number] = []
     constant: Number = Fraction(0)
     for given, item in terms:
         factor, kind = _exactly(given, "the factor of a game")
-        factor, parts = factor / below, []
+        factor = factor / below
         kinds.append(kind)
-        if isinstance(item, LinearCombination):
-            parts = list(zip(item.factors, item.inner, strict=True))
-            constant += factor * item.constant
-            kinds.append(item.arithmetic)
-        elif isinstance(item, Game):
-            parts = [(1, item)]
-        else:
+        if not isinstance(item, Game):
             number, kind = _exactly(item, "the term added")
             constant += factor * number
             kinds.append(kind)
-        for inner_factor, game in parts:
-            own = inner_factor if factor == 1 else factor * inner_factor
-            games[id(game)] = game
-            factors[id(game)] = factors[id(game)] + own if id(game) in factors else own
-    exact = [factor if is_symbolic(factor) else Fraction(factor) for factor in factors.values()]
-    return LinearCombination(list(games.values()), exact, constant, max(kinds))
+            continue
+        if games:
+            _require_alike(games[0], item)
+        if isinstance(item, LinearCombination):
+            games += item.inner
+            factors += item.factors if factor == 1 else [factor * f for f in item.factors]
+            constant += factor * item.constant
+            kinds.append(item.arithmetic)
+        else:
+            games.append(item)
+            factors.append(factor)
+    return LinearCombination(*_without_repeats(games, factors), constant, max(kinds))
+
+
+def _require_alike(first: Game, second: Game) -> None:
+    if first.kind != second.kind:
+        raise ValueError("a value game and a cost game cannot be added")
+    if first.players != second.players:
+        first.players.order_of(second.players)  # Its error names a player who is in only one.
+
+
+def _without_repeats(games: list[Game], factors: list[Number]) -> tuple[list[Game], list[Number]]:
+    """A game that appears twice is evaluated once."""
+    keys = [game.key if isinstance(game, DerivedGame) else id(game) for game in games]
+    distinct = dict(zip(keys, games, strict=True))
+    if len(distinct) == len(games):
+        return games, factors
+    totals: dict[Hashable, Number] = {}
+    for key, factor in zip(keys, factors, strict=True):
+        totals[key] = totals[key] + factor if key in totals else factor
+    return list(distinct.values()), list(totals.values())

@@ -1,6 +1,6 @@
 """The base of games that are made from other games."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -47,6 +47,11 @@ class DerivedGame(Game):
     @property
     def _batch_size(self) -> int:
         return min(map(batch_size_of, self.inner))
+
+    @property
+    def key(self) -> Hashable:
+        """What makes two terms of a sum the same, so that they are evaluated once."""
+        return id(self)
 
     def equivalent(self) -> Game | None:
         """A game with the same worths, whose shortcuts are then this game's too."""

@@ -140,11 +140,14 @@ class Game(Savable):
     @property
     def _keeps_type(self) -> bool:
         """Whether the game was built from Fractions or symbols."""
-        return any(is_typed(p) if isinstance(p, Game) else keeps_type(p) for p in _parts_of(self))
+        return any(
+            is_typed(p) if isinstance(p, Game) else keeps_type(np.asarray(p))
+            for p in parts_of(self)
+        )
 
     def _exact(self) -> Self:
         """The same game in rational arithmetic, in which 0.1 + 0.2 is 3/10."""
-        return _converted(self, lambda p: exact_twin(p) if isinstance(p, Game) else to_exact(p))
+        return _converted(self, _exact_part)
 
     # What every family shares.
 
@@ -237,13 +240,20 @@ def definer(family: type, name: str) -> type | None:
 
 def holds_for(family: type, base: type | None) -> bool:
     """Whether what a base class says of its worths is true of a family that inherits from it."""
-    for name in ("_evaluate", "evaluate"):
-        theirs, abstract = getattr(base, name, None), getattr(Game, name)
-        if theirs is None or getattr(base, "_evaluate", None) is vars(Game)["_evaluate"]:
-            continue  # A mixin or an abstract class speaks for whatever inherits from it.
-        if getattr(family, name) not in (theirs, abstract):
-            return False
-    return True
+    if base in (Game, None):
+        return True
+    # A mixin or an abstract class speaks for the first class below it that has worths.
+    heirs = (heir for heir in reversed(family.__mro__) if base in heir.__mro__)
+    first = next(filter(_has_worths, heirs), family)
+    return all(
+        getattr(family, name) is getattr(first, name, getattr(Game, name))
+        for name in ("_evaluate", "evaluate")
+    )
+
+
+def _has_worths(family: type) -> bool:
+    methods = ("_evaluate", "evaluate")
+    return any(getattr(family, name, None) not in (None, getattr(Game, name)) for name in methods)
 
 
 def kind_argument(game: Game) -> str:
@@ -322,9 +332,18 @@ def parameters_of(game: Game) -> dict[str, Any]:
     return {name: getattr(game, name) for name in game._parameters}  # noqa: SLF001
 
 
-def _parts_of(game: Game) -> list[Any]:
+def parts_of(game: Game) -> list[Any]:
+    """The same in one flat list."""
     held = parameters_of(game).values()
     return [part for item in held for part in (item if isinstance(item, tuple) else [item])]
+
+
+def _exact_part(part: Any) -> Any:
+    if isinstance(part, Game):
+        return exact_twin(part)
+    if isinstance(part, np.ndarray):
+        return to_exact(part)
+    return to_exact(np.ravel(part)).reshape(np.shape(part)).tolist()
 
 
 def _converted(game: Family, convert: Callable[[Any], Any]) -> Family:
@@ -336,7 +355,7 @@ def _converted(game: Family, convert: Callable[[Any], Any]) -> Family:
 
 def inner_games(game: Game) -> list[Game]:
     """The games that this one is made from."""
-    return [part for part in _parts_of(game) if isinstance(part, Game)]
+    return [part for part in parts_of(game) if isinstance(part, Game)]
 
 
 def with_inner(game: Family, replace: Callable[[Game], Game]) -> Family:

@@ -26,6 +26,8 @@ INT_BOUND = 2**60
 FLOAT_INTEGERS = 2**53
 # A float with more digits than this was computed, and may be a few last places off.
 _TYPED_DIGITS, _RESIDUE_ULPS = 12, 8
+# Single precision holds any decimal of this many digits.
+_SINGLE_DIGITS = 6
 
 
 def is_symbolic(value: object) -> bool:
@@ -185,11 +187,35 @@ def _finite(array: Array, describe: Describe) -> Array:
     return array
 
 
+def significant(values: Array, digits: int) -> Array:
+    """Floats rounded to some significant digits."""
+    exponents = digits - 1 - np.floor(np.log10(np.clip(np.abs(values), 1e-280, None)))
+    up, down = 10.0 ** np.maximum(exponents, 0), 10.0 ** np.maximum(-exponents, 0)
+    return np.rint(values * up / down) * down / up
+
+
+def typed_in_single(values: Array) -> Array:
+    """Widened single-precision floats, with the short decimal in place of each that is one."""
+    short = significant(values, _SINGLE_DIGITS)
+    with np.errstate(over="ignore"):
+        return np.where(short.astype(np.float32) == values, short, values)
+
+
+def _has_singles(values: Any) -> bool:
+    if hasattr(values, "dtype"):
+        return bool(values.dtype == np.float32)
+    return isinstance(values, list) and np.float32 in set(map(type, values))
+
+
 def as_parameters(
     values: Any, describe: Describe, *, nonnegative: bool = False, symbols: bool = False
 ) -> Array:
     """Read-only numbers that define a game, in a type in which their sum cannot overflow."""
     array = as_numbers(values, describe)
+    if array.dtype == np.float64 and _has_singles(values):
+        typed = typed_in_single(array)
+        # If they were typed, as 0.1 was, they mean what they would in double precision.
+        array = typed if np.array_equal(typed, significant(typed, _SINGLE_DIGITS)) else array
     if holds_symbols(array) and not symbols:
         array = as_numbers([_as_rational(x, i, describe) for i, x in enumerate(array)], describe)
     if nonnegative:
@@ -261,7 +287,7 @@ def to_result(array: Array, exact: bool) -> Array:
     """Computed numbers as users get them: floats, or else Fractions or expanded expressions."""
     if not exact:
         return np.asarray(array, dtype=np.float64)
-    items = array.ravel().tolist()
+    items = to_exact(array).ravel().tolist()
     if any(map(is_symbolic, items)):
         return objects(x.expand() for x in as_numbers(items, str)).reshape(array.shape)
     return objects(map(Fraction, items)).reshape(array.shape)

@@ -206,6 +206,9 @@ def by_player(values: Any, players: Players | None, name: str) -> tuple[Roster, 
         raise TypeError(f"{name} must have one item for each player: pass one column, not a table")
     if isinstance(values, str | Set) or not isinstance(values, Iterable):
         raise TypeError(f"{name} must be a sequence, dict or Series, not {values!r}")
+    if players is not None and hasattr(values, "to_dict") and hasattr(values, "players"):
+        players = Roster(players)
+        values = values.to_dict() if set(values.players) == set(players) else values
     if hasattr(values, "keys"):
         keys = Roster(list(values.keys()))
         items = list(values.values() if isinstance(values, Mapping) else np.asarray(values))

@@ -20,14 +20,20 @@ from cgt.base.numbers import (
     holds_symbols,
     is_symbolic,
     joined,
+    keeps_type,
+    significant,
     to_exact,
+    typed_in_single,
 )
 
 EPSILON = float(np.finfo(np.float64).eps)
 # Machine epsilons above this belong to single or half precision.
 _COARSE = 1e-10
+_SINGLE = float(np.finfo(np.float32).eps)
 # A difference of close floats ends in zero bits. More than this many mark a round number instead.
 _MOST_CANCELLED_BITS = 20
+# A float in a million has so few digits by chance.
+_ROUND_DIGITS = 10
 _PLACES_AT_ONCE = 2**18
 
 
@@ -104,7 +110,10 @@ class Worths:
 
     def exactly(self) -> "Worths":
         """With floats read as the rationals that they stand for."""
-        return Worths(to_exact(self.values), self.relative, self.absolute)
+        values = self.values
+        if values.dtype == np.float64 and self.relative > _SINGLE:
+            values = typed_in_single(values)
+        return Worths(to_exact(values), self.relative, self.absolute)
 
     def as_floats(self, n: int) -> "Worths":
         """In floats, with the error that this adds."""
@@ -114,8 +123,17 @@ class Worths:
 
 def read_worths(raw: Any, n: int, describe: Describe) -> Worths:
     """Checked worths of n players, with the error that the type of their numbers implies."""
-    values, epsilon = as_numbers(raw, describe), epsilon_of(raw)
-    return Worths(values, relative_error(n, epsilon) if epsilon else 0.0)
+    return with_errors(as_numbers(raw, describe), n, epsilon_of(raw))
+
+
+def with_errors(values: Array, n: int, epsilon: float) -> Worths:
+    """Worths of n players that were given with floats of this machine epsilon, or 0 for none."""
+    relative = relative_error(n, epsilon) if epsilon else 0.0
+    if relative and keeps_type(values) and not holds_symbols(values):
+        # Only some were floats, and the integers among the rest are exact however large.
+        broken = np.array([value.denominator != 1 for value in values])
+        return Worths(values, 0.0, relative * sizes_as_floats(values) * broken)
+    return Worths(values, relative)
 
 
 def join_worths(parts: Sequence[Worths]) -> Worths:
@@ -136,6 +154,15 @@ def _clipped(values: Array) -> Array:
     return np.clip(
         values if values.dtype == object else values.astype(float), -1e300, 1e300
     ).astype(float)
+
+
+def _lost_bits(values: Array) -> Array:
+    """The size of the terms whose difference would end in as many zero bits as each value."""
+    bits = values.view(np.int64) | 1 << 52
+    grain, sizes = bits & -bits, np.abs(values)
+    in_small_units = np.ldexp(np.minimum(sizes, 2.0**60), _MOST_CANCELLED_BITS)
+    round_number = (grain > 1 << _MOST_CANCELLED_BITS) | (in_small_units == np.rint(in_small_units))
+    return sizes * np.where(round_number, 0, grain - 1)
 
 
 class TableErrors:
@@ -184,11 +211,10 @@ class TableErrors:
         if not worths.relative or holds_symbols(worths.values):
             return worths.errors()
         values = _clipped(worths.values)
-        bits = values.view(np.int64) | 1 << 52
-        grain = bits & -bits
-        lost = np.abs(values) * np.where(grain <= 1 << _MOST_CANCELLED_BITS, grain - 1, 0)
-        cancelled = np.minimum(np.maximum(self._opposed(places, values), lost), self.largest_worth)
-        return worths.errors() + worths.relative * cancelled
+        cancelled = np.maximum(self._opposed(places, values), _lost_bits(values))
+        if worths.relative < _SINGLE:  # No remainder of rounded terms is a short decimal.
+            cancelled[(significant(values, _ROUND_DIGITS) == values) & (values != 0)] = 0
+        return worths.errors() + worths.relative * np.minimum(cancelled, self.largest_worth)
 
     @cached_property
     def everywhere(self) -> Array:

@@ -22,6 +22,8 @@ class Shortcut(Generic[Arguments, Answer]):
     ----------
     method : function
         The one method of a `typing.Protocol`.
+    read : callable, optional
+        Converts what that method returns, such as a list to an array.
 
     Examples
     --------
@@ -36,8 +38,13 @@ class Shortcut(Generic[Arguments, Answer]):
     ('A', None)
     """
 
-    def __init__(self, method: Callable[Concatenate[Any, Arguments], Answer | None]) -> None:
-        self._name = method.__name__
+    def __init__(
+        self,
+        method: Callable[Concatenate[Any, Arguments], Answer | None],
+        *,
+        read: Callable[[Any], Answer] | None = None,
+    ) -> None:
+        self._name, self._read = method.__name__, read
         self._derivations: dict[type, list[Callable[..., Answer | None]]] = {
             DerivedGame: [self._of_equivalent]
         }
@@ -56,7 +63,8 @@ class Shortcut(Generic[Arguments, Answer]):
         return register
 
     def _own(self, game: Game, *arguments: Any, **options: Any) -> Answer | None:
-        return getattr(game, self._name)(*arguments, **options)
+        answer = getattr(game, self._name)(*arguments, **options)
+        return answer if answer is None or self._read is None else self._read(answer)
 
     def _of_equivalent(self, game: DerivedGame, *arguments: Any, **options: Any) -> Answer | None:
         same = game.equivalent()

@@ -14,7 +14,7 @@ from cgt.base.game import Game, Kind, kind_argument, require_game
 from cgt.base.lattice import places_of, size_order, subset_sums
 from cgt.base.numbers import Array, Masks, keeps_type, read_only, scalar
 from cgt.base.players import Blocks, Players, Roster
-from cgt.base.rounding import EPSILON, Worths, epsilon_for, epsilon_of, relative_error
+from cgt.base.rounding import EPSILON, Worths, epsilon_for, epsilon_of, relative_error, with_errors
 from cgt.base.simpler import simpler_tables
 from cgt.games.listings import is_keyed_by_coalition, table_from_items, table_from_sequence
 from cgt.running.resources import CheckpointLike, managed
@@ -70,7 +70,8 @@ class TableGame(Game):
             given = values if hasattr(values, "__len__") else list(values)
             roster, table = table_from_sequence(given, players, order)
         super().__init__(roster, kind)
-        self._hold(table, epsilon_of(given), None)
+        worths = with_errors(table, self.n, epsilon := epsilon_of(given))
+        self._hold(table, epsilon if worths.relative else 0.0, worths.absolute)
 
     def _hold(self, table: Array, epsilon: float, errors: Array | None) -> Self:
         relative = relative_error(self.n, epsilon) if epsilon else 0.0
@@ -117,8 +118,9 @@ class TableGame(Game):
     def _to_fields(self) -> dict[str, Any]:
         fields = {"players": self.players, "kind": self.kind, "values": self.values}
         errors, floats = self._worths.absolute, self.values.dtype == np.float64
-        if errors is None and not floats and self._worths.rounded:
-            errors = np.zeros(0)  # It marks exact numbers that were read from floats.
+        if not floats and self._worths.relative:
+            # An empty array marks exact numbers that were all read from floats.
+            errors = np.zeros(0) if errors is None else self._worths.errors()
         precision = {"precision": max(self._epsilon, EPSILON)}
         return fields | precision | ({} if errors is None else {"errors": errors})
 
@@ -135,7 +137,7 @@ class TableGame(Game):
         game = cls(**fields)
         if errors is not None and (len(errors) not in (0, 1 << game.n) or not np.all(errors >= 0)):
             raise ValueError("errors must have a number of at least 0 for each worth")
-        rounded = errors is not None or game.values.dtype == np.float64
+        rounded = game.values.dtype == np.float64 or (errors is not None and len(errors) == 0)
         absolute = errors if errors is not None and len(errors) else None
         return game._hold(game.values, precision if rounded else 0.0, absolute)
 

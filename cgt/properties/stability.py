@@ -1,13 +1,14 @@
 """Whether a payoff is in the core, and whether any is."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from cgt._util.display import show
+from cgt.base.combination import times
 from cgt.base.enumeration import along, measure_table
 from cgt.base.game import Game, exact_twin, is_typed, require_game
 from cgt.base.limits import MAX_TABULATED, TooLargeError, require_at_most
@@ -20,16 +21,23 @@ from cgt.base.numbers import (
     to_result,
     without_symbols,
 )
-from cgt.base.players import Roster, numbers_by_player
+from cgt.base.players import Roster, by_player, numbers_by_player
+from cgt.base.rounding import EPSILON, epsilon_of
 from cgt.base.saving import Savable
 from cgt.games.table import TableGame
 from cgt.properties.worths import has_symbols, require_few_for_symbols, require_tolerance
 from cgt.results.allocation import Allocation
 from cgt.results.check import Check
-from cgt.solutions.stability.blocking import Shortfall, shortfall_by_structure, shortfall_in_table
+from cgt.solutions.stability.blocking import (
+    Payoff,
+    Shortfall,
+    shortfall_by_structure,
+    shortfall_in_table,
+)
 from cgt.solutions.stability.least_core import LeastExcess, least_excess
 from cgt.solutions.stability.programme import Programme, Round
 from cgt.solutions.stability.surplus import surplus_of
+from cgt.structure.affine import Affine, as_affine
 from cgt.structure.core_point import core_point_of
 from cgt.structure.rules import is_simple
 
@@ -138,12 +146,14 @@ def check_core(game: Game, payoff: Any, *, tolerance: float | None = None) -> Ch
     require_game(game)
     require_tolerance(tolerance)
     given = payoff.to_dict() if isinstance(payoff, Allocation) else payoff
-    _, shares = numbers_by_player(given, game.players, "payoff", nonnegative=False, symbols=True)
+    _, items = by_player(given, game.players, "payoffs")
+    _, shares = numbers_by_player(items, game.players, "payoff", nonnegative=False, symbols=True)
+    offer = Payoff(shares, max(epsilon_of(items), EPSILON))
     exact = keeps_type(shares) or is_typed(game)
     game, sign = exact_twin(game) if exact else game, 1 if game.kind == "value" else -1
     found, basis = None, "by its worst-off coalition"
     if game.n > _MOST_TO_TABULATE and not holds_symbols(shares) and not has_symbols(game):
-        found = shortfall_by_structure(game, shares, sign, tolerance)
+        found = shortfall_by_structure(game, offer, sign, tolerance)
     if found is None:
         if holds_symbols(shares) or has_symbols(game):
             require_few_for_symbols(game.n)
@@ -152,7 +162,7 @@ def check_core(game: Game, payoff: Any, *, tolerance: float | None = None) -> Ch
             from cgt.properties.symbolic_core import core_condition
 
             return core_condition(game, table, shares)
-        found = shortfall_in_table(table, shares, sign, tolerance)
+        found = shortfall_in_table(table, offer, sign, tolerance)
     shortfall, slack = found
     if shortfall is None:
         return Check("in the core", True, basis, tolerance=slack)
@@ -173,7 +183,22 @@ def _in_core(game: Game, values: Array, baseline: Number) -> Allocation:
     return Allocation.of(game, "Point of the core", values, baseline)
 
 
+def _in_other_units(game: Game, affine: Affine, check: Check) -> Check:
+    """The verdict on a game from that on the game of which it is a change of units."""
+    if check.holds:
+        point = affine.from_term(check.witness.values)
+        return replace(check, witness=_in_core(game, point, None))
+    amounts = to_result(np.array([check.witness.total, check.witness.grand]), affine.exact)
+    total, grand = (times(affine.term.factor, amounts, affine.exact) + affine.shifts.sum()).tolist()
+    witness = BalancedCollection(game.players, check.witness.weights, total, grand)
+    return replace(check, witness=witness)
+
+
 def _by_veto_players(game: Game) -> Check:
+    if game.n > MAX_VOTERS:
+        raise TooLargeError(
+            f"a check of the core takes up to {MAX_VOTERS:,} voters, not {game.n:,}"
+        )
     vetoes = np.flatnonzero(along(game, lambda k: np.arange(game.n) != k).values[:-1] == 0)
     if len(vetoes):
         point = np.isin(np.arange(game.n), vetoes).astype(object) * Fraction(1, len(vetoes))
@@ -248,13 +273,12 @@ def check_balanced(game: Game, *, tolerance: float | None = None) -> Check:
     if (point := core_point_of(twin, np.ones(game.n, dtype=bool))) is not None:
         baseline = twin.evaluate(np.zeros((1, game.n), dtype=bool))[0]
         return Check("balanced", True, "by construction", _in_core(game, point, baseline))
-    voters = is_simple(game) and game.kind == "value" and not tolerance
-    if voters and game.n > MAX_VOTERS:
-        raise TooLargeError(
-            f"a check of the core takes up to {MAX_VOTERS:,} voters, not {game.n:,}"
-        )
-    if voters and game.n > _MOST_TO_TABULATE:
-        return _by_veto_players(game)
+    if game.n > _MOST_TO_TABULATE and game.kind == "value" and not tolerance:
+        if is_simple(game):
+            return _by_veto_players(game)
+        affine = None if has_symbols(game) else as_affine(twin, is_typed(game))
+        if affine is not None and is_simple(affine.term.game):
+            return _in_other_units(twin, affine, _by_veto_players(affine.term.game))
     require_at_most(game.n, MAX_TABULATED, "a check of the core", hint="")
     if has_symbols(game):
         require_few_for_symbols(game.n)

@@ -11,6 +11,7 @@ from cgt.base.enumeration import measure_table
 from cgt.base.game import Game, empty_and_grand, is_typed
 from cgt.base.limits import require_at_most
 from cgt.base.numbers import (
+    FLOAT_INTEGERS,
     Array,
     as_fraction,
     as_numbers,
@@ -102,6 +103,10 @@ def compared(game: Game, tolerance: Any, most: int) -> ComparedTable:
     table = read_only(without_symbols(worths.values, "a proof"))
     worths = replace(worths, values=table)
     if tolerance is None and worths.rounded:
+        errors = TableErrors(worths)
+        if not worths.relative and errors.largest_worth > FLOAT_INTEGERS:
+            exact = table.astype(object)  # Floats would round its integers.
+            return ComparedTable(worths, exact, 0, 4 * errors.ceiling, errors)
         floats = worths if table.dtype == np.float64 else worths.as_floats(game.n)
         errors = TableErrors(floats)
         return ComparedTable(worths, read_only(floats.values), 0.0, 4 * errors.ceiling, errors)

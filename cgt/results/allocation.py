@@ -82,7 +82,7 @@ class Allocation(Tabular, Drawable):
         require_shape("values", given, 0, players)
         self.values = as_numbers(given, lambda i: f"the value of player {players[i]!r}")
         require_shape("values", self.values, 0, players)
-        if not isinstance(self.baseline, int | float | Fraction):
+        if not isinstance(self.baseline, int | Fraction):
             self.baseline = as_numbers([self.baseline], lambda _: "baseline")[0]
         self.baseline = scalar(self.baseline)
 

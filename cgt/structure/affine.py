@@ -11,13 +11,22 @@ from cgt.base.game import Game, guarantees, holds_for
 from cgt.base.numbers import Array, summable, to_result
 from cgt.base.weighting import Shapley
 from cgt.games.classical.additive import AdditiveGame
+from cgt.games.derived.dual import DualGame
 from cgt.games.derived.merged import MergedGame
 
 
 def own_worths(game: Game, exact: bool) -> Array:
     """What each player adds to the empty coalition."""
+    # Differences of evaluated floats would lose a small worth beside a large constant.
     if isinstance(game, AdditiveGame) and holds_for(type(game), AdditiveGame):
         return to_result(game.known_semivalue(Shapley(game.n, exact)), exact)
+    if isinstance(game, LinearCombination):
+        return np.asarray(game.total(lambda term: own_worths(term.game, exact), exact))
+    if isinstance(game, DualGame) and is_additive(game):
+        return own_worths(game.inner[0], exact)
+    if isinstance(game, MergedGame) and is_additive(game.inner[0]):
+        inner = own_worths(game.inner[0], exact)
+        return np.array([inner[block].sum() for block in game.blocks], dtype=inner.dtype)
     worths = summable(along(game, lambda k: np.arange(1, game.n + 1) == k).values, 2)
     return to_result(worths[1:] - worths[:1], exact)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from cgt.base.combination import LinearCombination, sign_of
 from cgt.base.enumeration import along
-from cgt.base.game import Game, exact_twin, guarantees, is_exact
+from cgt.base.game import Game, empty_and_grand, exact_twin, guarantees, is_exact
 from cgt.base.numbers import Array, Masks, summable
 from cgt.base.shortcut import Shortcut
 from cgt.games.derived.merged import MergedGame
@@ -30,7 +30,7 @@ class HasCorePoint(Protocol):
         """A point in the core of the subgame among `members`, with 0 for everyone else."""
 
 
-core_point_of = Shortcut(HasCorePoint.known_core_point)
+core_point_of = Shortcut(HasCorePoint.known_core_point, read=np.asarray)
 
 
 def has_faint(shares: Array) -> bool:
@@ -46,7 +46,7 @@ def _of_combination(game: LinearCombination, members: Masks) -> Array | None:
         kept = sign_of(factor) == 1 or is_additive(term)
         if not kept or (point := core_point_of(term, members[order])) is None:
             return None
-        points.append(np.asarray(point)[np.argsort(np.arange(game.n)[order])])
+        points.append(point[np.argsort(np.arange(game.n)[order])])
     point = game.combined(points, shifted=False)
     if point.dtype == np.float64 and has_faint(point) and not is_exact(game):
         return np.asarray(core_point_of(exact_twin(game), members), dtype=float)
@@ -58,7 +58,7 @@ def _of_merged(game: MergedGame, members: Masks) -> Array | None:
     point = core_point_of(game.inner[0], game.expanded(members[None])[0])
     if point is None:
         return None
-    point = summable(np.asarray(point), len(point))
+    point = summable(point, len(point))
     return np.array([point[block].sum() for block in game.blocks], dtype=point.dtype)
 
 
@@ -67,6 +67,9 @@ def _of_convex(game: Game, members: Masks) -> Array | None:
     """Any marginal vector of a convex game, or of concave costs, is in its core (Shapley)."""
     if ("convex" if game.kind == "value" else "submodular") not in guarantees(game):
         return None
+
+    if is_additive(game) and empty_and_grand(game).values.dtype == np.float64:
+        return own_worths(game, exact=False) * members
 
     def marginal_vector(game: Game) -> Array:
         return np.diff(along(game, lambda k: (np.arange(game.n) < k) & members).values)

@@ -29,7 +29,7 @@ class HasInteractions(Protocol):
         """The index of each row of positions. `weighting` takes such a set for one player."""
 
 
-interactions_of = Shortcut(HasInteractions.known_interactions)
+interactions_of = Shortcut(HasInteractions.known_interactions, read=np.asarray)
 
 
 @interactions_of.through(LinearCombination)

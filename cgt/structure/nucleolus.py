@@ -26,7 +26,7 @@ class HasNucleolus(Protocol):
         """The shares of v(N) - v(empty)."""
 
 
-nucleolus_of = Shortcut(HasNucleolus.known_nucleolus)
+nucleolus_of = Shortcut(HasNucleolus.known_nucleolus, read=np.asarray)
 
 
 @nucleolus_of.through(DerivedGame)
@@ -34,7 +34,7 @@ def _of_affine(game: DerivedGame, exact: bool) -> Array | None:
     affine = as_affine(game, exact)
     if affine is None or (payoff := nucleolus_of(affine.term.game, exact)) is None:
         return None
-    return affine.from_term(np.asarray(payoff))
+    return affine.from_term(payoff)
 
 
 @nucleolus_of.through(Game)

@@ -28,7 +28,7 @@ class HasRankMoments(Protocol):
         """E[X], Var(X) and Cov(X, Y) by player and rank, in an array of shape (3, n, n)."""
 
 
-rank_moments_of = Shortcut(HasRankMoments.known_rank_moments)
+rank_moments_of = Shortcut(HasRankMoments.known_rank_moments, read=np.asarray)
 
 
 @rank_moments_of.through(DualGame)

@@ -34,7 +34,7 @@ class HasSemivalues(Protocol):
         """The values, which must not be floats if ``weighting.exact``."""
 
 
-semivalue_of = Shortcut(HasSemivalues.known_semivalue)
+semivalue_of = Shortcut(HasSemivalues.known_semivalue, read=np.asarray)
 
 
 @semivalue_of.through(LinearCombination)
@@ -50,7 +50,7 @@ def _of_dual(game: DualGame, weighting: Weighting) -> Array | None:
 @semivalue_of.through(MergedGame)
 def _of_reordered(game: MergedGame, weighting: Weighting) -> Array | None:
     values = semivalue_of(game.inner[0], weighting) if game.only_reorders else None
-    return None if values is None else np.asarray(values)[game.members]
+    return None if values is None else values[game.members]
 
 
 @semivalue_of.through(Game)

@@ -26,7 +26,7 @@ class HasWorstOff(Protocol):
         """A few rows of flags, of which one has the largest excess unless none is above 0."""
 
 
-worst_off_of = Shortcut(HasWorstOff.known_worst_off)
+worst_off_of = Shortcut(HasWorstOff.known_worst_off, read=np.asarray)
 
 
 @worst_off_of.through(DerivedGame)

@@ -238,3 +238,58 @@ def test_a_sum_that_is_only_rounding_is_not_divided_by(exact):
 
 def test_subtracting_a_baseline_removes_no_imputation():
     assert cgt.nucleolus(cgt.TableGame([1e5, -0.01]))[0] == pytest.approx(-100000.01)
+
+
+def test_shares_that_are_only_rounding_are_in_the_core():
+    game = cgt.TableGame([0, -0.8, -0.3, -0.9, -0.9, -0.3, -0.8, 0])
+    for payoff in (cgt.shapley(game), cgt.nucleolus(game), cgt.check_balanced(game).witness):
+        assert cgt.check_core(game, payoff)
+    assert not cgt.check_core(game, [1e-9 / 7, 0, 0])
+
+
+@pytest.mark.parametrize("cents", [0, 0.25, 0.1])
+def test_round_billions_beside_a_forbidding_worth(cents):
+    a = 5_000_000_001 + cents
+    assert not cgt.check_core(
+        cgt.TableGame([0, a, 0, 0, -1e18, 0, 0, 6e9]), [a - 1, 6e9 - a + 1, 0]
+    )
+    assert not cgt.check_balanced(cgt.TableGame([0, a, a, 2 * a, -1e18, 0, a, 2 * a - 3]))
+    assert not cgt.check_monotone(cgt.TableGame([-1e17, -1e17, 2 + cents, 1, 3, 4, 5, 6]))
+
+
+def test_a_far_vertex_merges_no_near_ones():
+    game = cgt.TableGame([0, 80.0, 0, 100, -1e15, -1e15, -1e15, 196])
+    assert len(cgt.core_vertices(game)) == len(cgt.core_vertices(game, exact=True)) == 4
+
+
+def test_decimals_typed_in_single_precision():
+    vote = cgt.ThresholdGame(games.AdditiveGame(np.float32([0.1, 0.7, 0.2])), np.float32(0.8))
+    assert list(cgt.shapley_shubik(vote, exact=True)) == [F(1, 6), F(2, 3), F(1, 6)]
+    assert cgt.check_core(cgt.TableGame([0, 0.1, 0.7, 0.8]), np.float32([0.1, 0.7]))
+    assert cgt.check_core(cgt.TableGame([0, 1 / 3, 2 / 3, 1]), np.float32([1 / 3, 2 / 3]))
+    assert cgt.shapley(cgt.TableGame(np.float32([0, 0.1, 0.2, 0.6])), exact=True)[0] == F(1, 4)
+
+
+def test_a_float_takes_no_digit_from_the_integers_beside_it(tmp_path):
+    big = 10**18
+    game = cgt.TableGame([0, big + 1, 5, big + 1, 0.5, big + 2, 6, big + 8])
+    game.save(tmp_path / "table.json")
+    for same in (game, cgt.load(tmp_path / "table.json")):
+        assert not cgt.check_superadditive(same)
+    assert not cgt.check_convex(cgt.TableGame([0, 10**400, 0.5, 10**400]))
+    assert cgt.shapley(cgt.TableGame([0, big + 1, 5, big + 7]) / 2)[1] == 2.75
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        games.AdditiveGame([0.1, 0.2, 0.3]) + 1e12,
+        cgt.dual(games.AdditiveGame([1.0, 2, 1e18])),
+        cgt.TableGame([0, 1, 2, 5]) + 1e18,
+        games.AirportGame([0.1, 0.2, 1e13]),
+        games.BankruptcyGame(1e18, [1.0, 3, 1e18]),
+    ],
+)
+def test_a_huge_term_takes_no_digit_from_small_players(game):
+    for solution in (cgt.shapley, cgt.nucleolus, cgt.tau_value):
+        assert_allclose(solution(game), solution(game, exact=True).values.astype(float), rtol=1e-12)

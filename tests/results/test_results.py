@@ -60,3 +60,17 @@ print([name for name in heavy if name in sys.modules])
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert run.stdout.strip() == "[]"
+
+
+def test_an_allocation_from_plain_data():
+    backwards = cgt.Allocation("weights", ["B", "A"], [1, 2])
+    assert cgt.Allocation("mine", "AB", backwards).to_dict() == {"A": 2, "B": 1}
+    assert cgt.Allocation("mine", "AB", {"B": 1, "A": 2}, 0).values.tolist() == [2, 1]
+    assert cgt.weighted_shapley(cgt.TableGame({"A": 0, "B": 0, "AB": 3}), backwards)["A"] == 2
+    for values, baseline, message in (
+        ([1], 0, "1 items for 2 players"),
+        ([1, float("nan")], 0, "player 'B'"),
+        ([1, 2], float("nan"), "baseline"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            cgt.Allocation("mine", "AB", values, baseline)

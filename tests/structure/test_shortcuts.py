@@ -172,3 +172,51 @@ def test_a_rule_survives_into_every_result():
     for game in (100 * scores, cgt.dual(scores), cgt.subgame(scores, ["B", "A"])):
         for solution in (cgt.shapley, cgt.prenucleolus, cgt.least_core):
             assert solution(game).rule.startswith("monotone cover")
+
+
+def test_a_mixin_speaks_only_for_the_first_worths_below_it():
+    class Even:
+        _properties = frozenset({"additive"})
+
+        def known_semivalue(self, weighting):
+            return [1] * self.n
+
+    class Count(Even, cgt.Game):
+        def _evaluate(self, masks):
+            return masks.sum(axis=1)
+
+    class Squared(Count):
+        def _evaluate(self, masks):
+            return masks.sum(axis=1) ** 2
+
+    assert cgt.shapley(2 * Count(N))[0] == 2
+    assert (cgt.shapley(Squared(3))[0], cgt.check_additive(Squared(3)).holds) == (3, False)
+
+
+def test_parameters_may_be_plain_numbers():
+    class Tolled(cgt.Game):
+        _parameters = ("toll", "rates")
+        toll, rates = 0.1, (0.2, 0.7)
+
+        def _evaluate(self, masks):
+            return [self.toll * any(row) + sum(np.array(self.rates)[row]) for row in masks]
+
+    assert list(cgt.shapley(Tolled(2), exact=True)) == [F(1, 4), F(3, 4)]
+
+
+def test_the_core_of_a_large_vote_in_other_units():
+    shifts = games.AdditiveGame(range(N))
+    witness = cgt.check_balanced(2 * VOTE + shifts + 1).witness
+    assert (witness.total, witness.grand) == pytest.approx((2 * N / (N - 1) + 780, 782))
+    boss = cgt.WeightedVotingGame([N] + [1] * (N - 1), N + 1)
+    assert list(cgt.check_balanced(F(1, 2) * boss + shifts).witness) == [F(1, 2), *range(1, N)]
+
+
+def test_duals_go_inside_sums():
+    assert_allclose(
+        cgt.nucleolus(cgt.dual(2 * cgt.dual(AIRPORT))), 2 * cgt.nucleolus(AIRPORT).values
+    )
+    game = start = games.random_table(4, rng=0)
+    for _ in range(500):
+        game = (cgt.dual(game + 1) + game) / 2
+    assert_allclose(cgt.shapley(game), cgt.shapley(start))

@@ -1,7 +1,10 @@
 """Duals."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
+from cgt.base.combination import LinearCombination
 from cgt.base.derived import DerivedGame
 from cgt.base.game import Game, Reader, empty_and_grand, guarantees, require_game, unmeasured
 from cgt.base.numbers import Masks, joined, summable
@@ -17,6 +20,11 @@ class DualGame(DerivedGame):
         super().__init__([game], game.players, game.kind)
         # Kept with the game that they are of, since a copy of this one may have another inside.
         self._ends: tuple[Game, Worths] | None = None
+
+    @property
+    def key(self) -> Hashable:
+        """Every dual of one game is the same term."""
+        return DualGame, id(self.inner[0])
 
     def _inner_ends(self) -> Worths:
         if self._ends is None or self._ends[0] is not self.inner[0]:
@@ -63,4 +71,7 @@ def dual(game: Game) -> Game:
     1
     """
     require_game(game)
+    if isinstance(game, LinearCombination):
+        duals = list(map(dual, game.inner))
+        return LinearCombination(duals, game.factors, game.constant, game.arithmetic)
     return game.inner[0] if isinstance(game, DualGame) else DualGame(game)

@@ -30,7 +30,7 @@ from cgt.base.numbers import (
     is_typed_number,
     without_symbols,
 )
-from cgt.base.rounding import TableErrors, Worths, relative_error
+from cgt.base.rounding import EPSILON, TableErrors, Worths, epsilon_of, relative_error
 
 # A faulty threshold is worth this many players' table to report the exact range.
 _PLAYERS_FOR_EXACT_RANGE = 14
@@ -51,7 +51,7 @@ def bars_for(thresholds: list[Any], n: int, empty: Worths, top: Worths, of: str)
         (level,) = as_parameters([given], lambda _, given=given: f"threshold {given!r}").tolist()  # type: ignore[misc]
         bar = as_fraction(level)
         if not is_typed_number(level):  # It was computed, and may be a little above what it means.
-            bar -= abs(bar) * Fraction(relative_error(n))
+            bar -= abs(bar) * Fraction(relative_error(n, max(epsilon_of([given]), EPSILON)))
         if reaches(highest(empty), bar)[0] or not reaches(highest(top), bar)[0]:
             raise ValueError(
                 f"threshold {given} must be above the empty coalition's worth, "

@@ -9,7 +9,14 @@ import numpy as np
 from cgt.base.game import Game, empty_and_grand, end_masks, measure
 from cgt.base.lattice import masks_at, subset_sums
 from cgt.base.numbers import Array, Masks, Number, is_typed_number, scalar, summable, weighted_sums
-from cgt.base.rounding import TableErrors, Worths, join_worths, relative_error
+from cgt.base.rounding import (
+    EPSILON,
+    TableErrors,
+    Worths,
+    join_worths,
+    relative_error,
+    sizes_as_floats,
+)
 from cgt.structure.worst_off import worst_off_of
 
 # A computed share has some of the error of the largest one, but keeps nine digits of its own.
@@ -26,16 +33,37 @@ class Shortfall(NamedTuple):
     tolerance: float
 
 
-def share_errors(shares: Array, sign: int) -> Array:
-    """How far rounding may have moved each share."""
-    if shares.dtype != np.float64:
-        return np.zeros(len(shares))
-    relative, sizes = relative_error(len(shares)), np.abs(shares)
-    inherited = _SOLVER_STEPS * relative * sizes.max()
-    # A computed share that is barely on the wrong side of 0 may be 0.
-    may_be_zero = (sign * shares < 0) & (sizes <= 4 * relative * sizes.max())
-    solved = np.where(may_be_zero, sizes, np.minimum(inherited, _OWN_DIGITS * sizes))
-    return 2 * relative * sizes + np.where(list(map(is_typed_number, shares.tolist())), 0, solved)
+class Payoff(NamedTuple):
+    """Some shares, and the machine epsilon of the floats that they were given in."""
+
+    shares: Array
+    epsilon: float = EPSILON
+
+    def errors(self, sign: int, typical: float) -> tuple[Array, float]:
+        """How far rounding may have moved each share against its player, and their sum.
+
+        A computed share also has some error of the largest share, or of a `typical` worth.
+        """
+        shares = self.shares
+        if shares.dtype != np.float64:
+            return np.zeros(len(shares)), 0.0
+        relative, sizes = relative_error(len(shares), self.epsilon), np.abs(shares)
+        computed = ~np.array(list(map(is_typed_number, shares.tolist())))
+        own = 2 * sizes * np.where(computed, relative, relative_error(len(shares)))
+        rounding = relative_error(len(shares)) * max(sizes.max(), typical)
+        inherited = _SOLVER_STEPS * rounding * computed
+        # A computed share that is barely on the wrong side of 0 may be 0.
+        may_be_zero = (sign * shares < 0) & (sizes <= 4 * rounding) & computed
+        solved = np.where(may_be_zero, sizes, np.minimum(inherited, _OWN_DIGITS * sizes))
+        return own + solved, float((own + inherited).sum())
+
+
+def _typical_worth(worths: Array, n: int) -> float:
+    """The size of a usual worth of one player or of all but one, which no forbidding cost sets."""
+    singles = 1 << np.arange(n)
+    sizes = np.sort(sizes_as_floats(worths[np.r_[singles, len(worths) - 1 - singles]]))
+    sizes = sizes[sizes > 0]
+    return float(sizes[(len(sizes) - 1) // 3]) if len(sizes) else 0.0
 
 
 def _alike(worths: Worths, shares: Array) -> tuple[Worths, Array]:
@@ -45,19 +73,21 @@ def _alike(worths: Worths, shares: Array) -> tuple[Worths, Array]:
 
 
 def shortfall_in_table(
-    table: Worths, shares: Array, sign: int, tolerance: float | None
+    table: Worths, payoff: Payoff, sign: int, tolerance: float | None
 ) -> tuple[Shortfall | None, float]:
     """The worst shortfall, or a sum that is off; and the gap that all players were allowed."""
-    table, shares = _alike(table, shares)
-    n, errors, own = len(shares), TableErrors(table), share_errors(shares, sign)
+    table, shares = _alike(table, payoff.shares)
+    n, errors = len(shares), TableErrors(table)
     worths, paid = table.values - table.values[0], subset_sums(shares)
+    own, of_sum = payoff._replace(shares=shares).errors(sign, _typical_worth(worths, n))
     gaps, grand = sign * (worths - paid), len(worths) - 1
     gaps[-1] = abs(gaps[-1])
 
     def allowed(places: Array) -> Array:
         if tolerance is not None or not (table.rounded or own.any()):
             return np.full(len(places), tolerance or 0)
-        return errors.at(places) + errors.at(np.zeros(1, dtype=int)) + masks_at(places, n) @ own
+        of_shares = np.where(places == grand, of_sum, masks_at(places, n) @ own)
+        return errors.at(places) + errors.at(np.zeros(1, dtype=int)) + of_shares
 
     def suspects() -> Iterator[Array]:
         yield from (np.array([grand]), np.argmax(gaps, keepdims=True))
@@ -75,11 +105,11 @@ def shortfall_in_table(
 
 
 def shortfall_by_structure(
-    game: Game, shares: Array, sign: int, tolerance: float | None
+    game: Game, payoff: Payoff, sign: int, tolerance: float | None
 ) -> tuple[Shortfall | None, float] | None:
     """The same from the game's worst-off coalition, if it knows that."""
-    ends, shares = _alike(empty_and_grand(game), shares)
-    own = share_errors(shares, sign)
+    ends, shares = _alike(empty_and_grand(game), payoff.shares)
+    own, _ = payoff._replace(shares=shares).errors(sign, 0.0)
     # Easing each share first keeps a large coalition's rounding from outranking a real shortfall.
     eased = shares + sign * own if tolerance is None and own.any() else shares
     if (suspects := worst_off_of(game, eased)) is None:

@@ -11,7 +11,7 @@ from cgt.base.numbers import Number
 from cgt.base.rounding import rounding_refusal
 from cgt.results.allocation import Allocation
 from cgt.results.table import Table
-from cgt.solutions.stability.blocking import shortfall_in_table
+from cgt.solutions.stability.blocking import Payoff, shortfall_in_table
 from cgt.solutions.stability.nucleolus import lower_excesses
 from cgt.solutions.stability.programme import Programme, Round
 from cgt.solutions.stability.surplus import Surplus, surplus_of
@@ -43,7 +43,7 @@ def least_excess(surplus: Surplus) -> LeastExcess:
                 if abs(first.level) > rounding:
                     return LeastExcess(surplus, first)
             if surplus.worths.rounded and first.level >= -surplus.rounding_in(first.weights):
-                shares = surplus.to_game(first.payoff)
+                shares = Payoff(surplus.to_game(first.payoff))
                 if shortfall_in_table(surplus.worths, shares, surplus.sign, None)[0] is None:
                     return LeastExcess(surplus, replace(first, level=0.0))
         return least_excess(surplus.in_fractions())

@@ -12,6 +12,7 @@ from cgt.solutions.stability.kohlberg import meets_kohlberg
 from cgt.solutions.stability.programme import Programme, Round
 from cgt.solutions.stability.surplus import Surplus, surplus_of
 from cgt.structure.nucleolus import nucleolus_of
+from cgt.structure.scales import loses_digits
 
 
 def _require_imputations(surplus: Surplus) -> None:
@@ -52,9 +53,9 @@ def lower_excesses(surplus: Surplus, floored: bool) -> tuple[Array, list[Round]]
 def _solve(game: Game, exact: bool, floored: bool, name: str) -> Allocation:
     require_game(game)
     exact = exact or is_typed(game)
-    twin = exact_twin(game) if exact else game
-    if (known := nucleolus_of(twin, exact)) is not None:
-        return Allocation.of(twin, name, to_result(np.asarray(known), exact))
+    twin = exact_twin(game) if exact or loses_digits(game) else game
+    if (known := nucleolus_of(twin, exact or twin is not game)) is not None:
+        return Allocation.of(twin, name, to_result(known, exact))
     surplus = surplus_of(game, exact, f"the {name.lower()}")
     payoff = lower_excesses(surplus, floored)[0]
     if surplus.is_too_coarse(payoff):

@@ -27,6 +27,7 @@ from cgt.base.numbers import (
 from cgt.base.rounding import TableErrors, Worths, relative_error, sizes_as_floats
 from cgt.kernels.excess import worst_in_rows
 from cgt.solutions.stability.span import Span
+from cgt.structure.scales import loses_digits
 
 # The solver's tolerances are absolute, so the largest gain is scaled to about 2^SCALE_BITS.
 SCALE_BITS = 10
@@ -54,17 +55,19 @@ def _stakes(worths: Array, kind: Kind) -> Array:
     return np.array([0, len(worths) - 1, worths.argmax() if kind == "value" else worths.argmin()])
 
 
-def compared_table(game: Game, exact: bool, job: str) -> Worths:
-    """The table of a job that compares worths, in Fractions if `exact`."""
-    worths = measure_table(exact_twin(game) if exact else game, job)
-    return replace(worths, values=without_symbols(worths.values, job))
+def compared_table(game: Game, exact: bool, job: str) -> tuple[Worths, bool]:
+    """The table of a job that compares worths, and whether its results are to be Fractions."""
+    exact = exact or is_typed(game)
+    for_digits = not exact and loses_digits(game)
+    worths = measure_table(exact_twin(game) if exact or for_digits else game, job)
+    typed = exact or (keeps_type(worths.values) and not for_digits)
+    return replace(worths, values=without_symbols(worths.values, job)), typed
 
 
 def surplus_of(game: Game, exact: bool, job: str) -> "Surplus":
     """A game's surplus, with Fractions for results if `exact` or if the game has them."""
-    exact = exact or is_typed(game)
-    worths = compared_table(game, exact, job)
-    return Surplus(worths, game.kind, typed=exact or keeps_type(worths.values))
+    worths, typed = compared_table(game, exact, job)
+    return Surplus(worths, game.kind, typed, exact=keeps_type(worths.values))
 
 
 class Surplus:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from cgt._util.display import show
-from cgt.base.game import Game, is_typed, require_game
+from cgt.base.game import Game, require_game
 from cgt.base.lattice import subset_sums, without_and_with
-from cgt.base.numbers import Array, Number, as_numbers, keeps_type, summable, to_result
+from cgt.base.numbers import Array, Number, as_numbers, summable, to_result
 from cgt.base.rounding import TableErrors, Worths, rounding_refusal
 from cgt.results.allocation import Allocation
 from cgt.solutions.stability.surplus import compared_table
@@ -78,9 +78,8 @@ def tau_value(game: Game, exact: bool = False) -> Allocation:
     array([1.25 , 1.875, 1.875])
     """
     require_game(game)
-    exact = exact or is_typed(game)
-    table = compared_table(game, exact, "the tau value")
-    exact, sign = exact or keeps_type(table.values), 1 if game.kind == "value" else -1
+    table, exact = compared_table(game, exact, "the tau value")
+    sign = 1 if game.kind == "value" else -1
     values = summable(table.values, 4 * game.n + 4)
     worths = sign * (values - values[0])
     utopia, rights = _claims(worths)

@@ -101,10 +101,13 @@ def _listed(surplus: Surplus) -> Array:
 
 def _without_twins(vertices: Array) -> Array:
     """One of each set of vertices that only the worths' rounding sets apart."""
-    near = _TWIN_STEPS * relative_error(vertices.shape[1]) * np.abs(vertices).max(axis=0, initial=0)
+    sizes, share = np.abs(vertices), _TWIN_STEPS * relative_error(vertices.shape[1])
+    largest = sizes.max(axis=0, initial=0)
     kept = np.ones(len(vertices), dtype=bool)
     for k, vertex in enumerate(vertices):
         if kept[k]:
+            # Neither another player's large share nor a far vertex widens the comparison.
+            near = share * np.minimum(largest, sizes[k].max())
             kept[k + 1 :] &= (np.abs(vertices[k + 1 :] - vertex) > near).any(axis=1)
     return vertices[kept]
 

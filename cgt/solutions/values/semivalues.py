@@ -17,6 +17,7 @@ from cgt.base.weighting import Banzhaf, Shapley, Weighting, from_weights
 from cgt.results.allocation import Allocation
 from cgt.running.resources import CheckpointLike, managed
 from cgt.structure.rules import rule_of
+from cgt.structure.scales import loses_digits
 from cgt.structure.semivalues import semivalue_of
 
 # A sum of float values that is below this share of their sizes is only their rounding.
@@ -46,6 +47,9 @@ def _solve(game: Game, weighting: Weighting, inspect: Inspect | None) -> Allocat
         baseline = game.evaluate(np.zeros((1, game.n), dtype=bool))
     else:
         require_at_most(game.n, MAX_ENUMERATED, f"the exact {weighting.name}")
+        if inspect is None and loses_digits(game):
+            found = _solve(game, weighting.exactly(), None)
+            return replace(found, values=found.values.astype(float), baseline=float(found.baseline))
         with closing(worth_blocks(game)) as source, np.errstate(over="ignore", invalid="ignore"):
             blocks = inspect(game, source) if inspect else source
             first = next(blocks)
@@ -54,7 +58,7 @@ def _solve(game: Game, weighting: Weighting, inspect: Inspect | None) -> Allocat
             raise ValueError("the worths are so large that their sums overflow: pass exact=True")
         weighting = weighting.exactly() if typed else weighting
         values, baseline = weighting.average(sums), first[:1]
-    values, baseline = (to_result(np.asarray(a), weighting.exact) for a in (values, baseline))
+    values, baseline = (to_result(a, weighting.exact) for a in (values, baseline))
     return Allocation.of(game, weighting.name, values, baseline[0])
 
 
