@@ -2,6 +2,7 @@
 
 import dis
 import inspect
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from enum import IntEnum
@@ -34,6 +35,8 @@ class Use(NamedTuple):
     is_global: bool
     attributes: tuple[str, ...]
     access: Access
+    # The text in `name["text"]`, which is then all of the variable that is touched.
+    key: str | None
 
 
 def _instructions(code: CodeType) -> list[dis.Instruction]:
@@ -81,6 +84,13 @@ def _access(load: dis.Instruction, after: list[dis.Instruction], stores: set[Any
     return Access.LOOKS_UP if by_key or method == "get" or first == "CONTAINS_OP" else Access.READS
 
 
+def _key(after: list[dis.Instruction]) -> str | None:
+    first, second, third = [*map(_operation, after[:3]), "", "", ""][:3]
+    subscript = second in ("BINARY_SUBSCR", "STORE_SUBSCR") or second == third == "COPY"
+    written_out = subscript and first == "LOAD_CONST" and isinstance(after[0].argval, str)
+    return after[0].argval if written_out else None
+
+
 def uses(code: CodeType) -> Iterator[Use]:
     """Every mention of a variable from outside, in the code and in functions within it."""
     for part in _with_nested(code):
@@ -98,7 +108,8 @@ def uses(code: CodeType) -> Iterator[Use]:
                 after = steps[k + 1 :]
                 chain = takewhile(lambda later: _operation(later) == "LOAD_ATTR", after)
                 attributes = tuple(later.argval for later in chain)
-                yield Use(step.argval, is_global, attributes, _access(step, after, stores))
+                access = _access(step, after, stores)
+                yield Use(step.argval, is_global, attributes, access, _key(after))
 
 
 def attribute_uses(code: CodeType) -> Iterator[tuple[str, Access]]:
@@ -125,3 +136,11 @@ def imports(code: CodeType) -> Iterator[tuple[str, int, tuple[str, ...]]]:
 def names_in(code: CodeType) -> set[str]:
     """Every global and attribute that the code mentions."""
     return {name for part in _with_nested(code) for name in part.co_names}
+
+
+def names_in_queries(code: CodeType) -> set[str]:
+    """The variables that pandas looks up for a text such as ``"age > @limit"``."""
+    if names_in(code).isdisjoint({"query", "eval"}):
+        return set()
+    texts = (c for part in _with_nested(code) for c in part.co_consts if isinstance(c, str))
+    return {name for text in texts for name in re.findall(r"@(\w+)", text)}

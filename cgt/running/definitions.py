@@ -1,5 +1,6 @@
 """The members of functions, classes and Python's wrappers that decide what they do."""
 
+import importlib
 import sys
 import weakref
 from abc import ABC
@@ -73,7 +74,7 @@ def _is_python(kind: type) -> bool:
 def only_user_reads(kind: type) -> bool:
     """Whether a class inherits no library code that could read the user's attributes."""
     return all(
-        base in (object, ABC, Game, SimpleNamespace) or is_users(base) for base in kind.__mro__
+        base in (*Game.__mro__, ABC, SimpleNamespace) or is_users(base) for base in kind.__mro__
     )
 
 
@@ -107,15 +108,23 @@ def library_name(function: FunctionType) -> tuple[str, bool] | None:
 
 
 def without_caches(kind: type, state: Mapping[Any, Any]) -> dict[str, Any]:
-    """Attributes, less those that calls fill in. Our classes list such ones in `_caches`."""
+    """Attributes, less those that a library's calls fill in. Ours list such ones in `_caches`.
+
+    The user's own cached properties count, since they may have been assigned, or be stale.
+    """
     caches = set(BOOKKEEPING)
     for base in kind.__mro__:
         if package_of(base) == "cgt":
             caches.update(vars(base).get("_caches", ()))
+
+    def is_cached(name: str) -> bool:
+        member = getattr(kind, name, None)
+        return isinstance(member, cached_property) and is_installed(member.func.__module__)
+
     return {
         str(name): value
         for name, value in state.items()
-        if name not in caches and not isinstance(getattr(kind, str(name), None), cached_property)
+        if name not in caches and not is_cached(str(name))
     }
 
 
@@ -123,20 +132,37 @@ def variables_of(function: FunctionType) -> dict[str, tuple[Any, Access]]:
     """The values that a function names, with the most that it does to each."""
     cells = cells_of(function)
     found: dict[str, tuple[Any, Access]] = {}
-    for name, is_global, attributes, access in bytecode.uses(function.__code__):
+    for name, is_global, attributes, access, key in bytecode.uses(function.__code__):
         scope = function.__globals__ if is_global else cells
         if name not in scope:
             if is_global and name in _REFLECTIVE:
                 found[name] = DynamicLookup(), access
             continue
         value = scope[name]
+        if _finds_modules(value, attributes):
+            name, value, attributes = f"{name} (any module)", DynamicLookup(), ()
+        elif key is not None and type(value) is dict:
+            # Settings and counters often share a dict, so each item counts by itself.
+            if key not in value:
+                continue
+            name, value = f"{name}[{key!r}]", value[key]
+            access = Access.ADDS if access == Access.ADDS else Access.READS
         for attribute in attributes:
             if not isinstance(value, ModuleType) or is_installed(value.__name__):
                 break
             name, value = f"{name}.{attribute}", getattr(value, attribute, None)
             access = Access.READS
         found[name] = value, max(access, found.get(name, (None, access))[1])
+    for name in bytecode.names_in_queries(function.__code__) & function.__globals__.keys():
+        found[f"@{name}"] = function.__globals__[name], Access.READS
     return found
+
+
+def _finds_modules(value: Any, attributes: tuple[str, ...]) -> bool:
+    """Whether this is ``sys.modules`` or `import_module`, which reach any of the user's modules."""
+    if attributes and (value is sys or value is importlib):
+        value = getattr(value, attributes[0], None)
+    return value is sys.modules or value is importlib.import_module
 
 
 def imported_by(function: FunctionType) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 Each worker has a copy of the game, and so of its generators. One that the game draws from gets a
 stream of its own for each block of work. One that it only holds, as data or as a seed to copy,
 must stay as it is. Only running the game tells them apart, so a worker starts with its copies
-untouched, and does a block again the first time that it finds one moved.
+untouched, and does a block again the first time that it finds one moved, or newly made.
 """
 
 import io
@@ -48,6 +48,15 @@ class Generators:
         self.held, self.names_global = found.generators, found.names_global_generator
         self.all = {**global_generators(), **self.held}
 
+    def add_new(self, subject: Any) -> bool:
+        """Take in the generators that the subject has made since, and say if there were any."""
+        known = set(map(id, self.all.values()))
+        found = find_generators(subject).generators
+        new = {name: g for name, g in found.items() if name not in self.all and id(g) not in known}
+        self.held |= new
+        self.all |= new
+        return bool(new)
+
     @property
     def may_draw(self) -> bool:
         """Whether anything shows that the subject might draw."""
@@ -67,7 +76,7 @@ class Streams:
     """A worker's side of it."""
 
     def __init__(self, copy: Any) -> None:
-        self._generators = Generators(copy)
+        self._copy, self._generators, self._blocks = copy, Generators(copy), 0
         self._drawing = set(global_generators() if self._generators.names_global else ())
 
     @contextmanager
@@ -83,9 +92,10 @@ class Streams:
                 }
                 with self._on_streams(drawing, seeds, key, drawn):
                     result = work()
-                if not (moved := self._moved(idle)):
-                    return result
+                moved = self._moved(idle)
                 self._drawing |= moved
+                if not moved and not self._finds_more():
+                    return result
 
         token = _RUN.set(run)
         try:
@@ -94,6 +104,11 @@ class Streams:
                 yield drawn
         finally:
             _RUN.reset(token)
+
+    def _finds_more(self) -> bool:
+        """Look for generators that the game makes on first use, after 1, 2, 4, 8 ... blocks."""
+        self._blocks += 1
+        return self._blocks.bit_count() == 1 and self._generators.add_new(self._copy)
 
     @contextmanager
     def _on_streams(

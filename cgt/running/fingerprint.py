@@ -151,10 +151,11 @@ class _Walk:
             apart = named and len(self._found.parts) < _MOST_PARTS
             digest = self._visit(members[name], inner, apart)
             if apart and inner not in self._found.parts:
-                self._found.parts[inner], digest = digest, "apart"
+                self._found.parts[inner] = digest
                 if users_alone and type(members[name]) in _TALLIES:
                     self._tallies[inner] = name
-            listed.append((name, digest))
+            else:
+                listed.append((name, digest))
         return _digest(listed)
 
     def _items(self, items: Iterable[Any], path: str, named: bool = False) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 # Attributes that record a library's bookkeeping, and nothing that a result depends on.
-BOOKKEEPING = frozenset({"__networkx_cache__", "_sklearn_version", "refit_time_"})
+BOOKKEEPING = frozenset({"__networkx_cache__", "_sklearn_version", "_stop_words_id", "refit_time_"})
 # Where the pickled state of scikit-learn's KDTree and BallTree counts the queries so far.
 _QUERY_COUNTS = slice(7, 11)
 

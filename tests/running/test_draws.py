@@ -54,6 +54,18 @@ NOISY = {
 }
 
 
+class OnFirstUse:
+    generator = None
+
+    def __call__(self, members):
+        self.generator = self.generator or np.random.default_rng(0)
+        return self.generator.random()
+
+
+def test_a_generator_that_the_game_makes_on_first_use():
+    assert len(np.unique(twice(cgt.FunctionGame(OnFirstUse(), 6)))) == 128
+
+
 def twice(game, n_jobs=2):
     return np.array([cgt.to_table(game, n_jobs=n_jobs).values for _ in range(2)])
 

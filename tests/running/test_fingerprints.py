@@ -35,6 +35,10 @@ PLAIN = {
     "inherited": "class A:\n    def __call__(self, s): return K\nclass B(A): pass\nf = B()",
     "property": "class A:\n    @functools.cached_property\n    def w(self): return K\n"
     "    def __call__(self, s): return self.w\nf = A()",
+    "assigned property": "class A:\n    @functools.cached_property\n    def w(self): return 0\n"
+    "    def __call__(self, s): return self.w\nf = A(); f.w = K",
+    "counting subclass": "class A(cgt.Game):\n    calls = 0\n    def _evaluate(self, m):\n"
+    "        self.calls += len(m); A.calls += 1\n        return m.sum(1) * K\ngame = A(3)",
     "slots": "class A:\n    __slots__ = 'w',\n    def __call__(self, s): return self.w\n"
     "f = A(); f.w = K",
     "own pickling": "class A:\n    def __getstate__(self): return {}\n"
@@ -48,6 +52,10 @@ PLAIN = {
     "dict order": "w = dict.fromkeys([K, 3 - K])\nf = lambda s: next(iter(w))",
     "cycle": "w = [K]; w.append(w); f = lambda s: w[0]",
     "counter": "n, log = 0, []\ndef f(s):\n    global n\n    n += 1; log.append(s)\n    return K",
+    "counter beside a setting": "w = {'calls': 0, 'rate': K, 'started': id(cgt)}\n"
+    "def f(s):\n    w['calls'] += 1\n    return w['rate']",
+    "item that is added to and read": "w = {'n': K}\n"
+    "def f(s):\n    w['n'] += 0\n    return sum(w.values())",
     "counting attribute": "class A:\n    def __call__(self, s):\n        self.calls += 1\n"
     "        self.log.append(s)\n        return self.w\nf = A(); f.calls, f.log, f.w = 0, [], K",
     "log that is read": "log = [0] * K\ndef g(): return log[0:2]\n"
@@ -78,6 +86,10 @@ LIBRARIES = {
     "import within": "def f(s):\n    from tariffs import rate\n    return rate(s)",
     "pandas": "import pandas as pd\nw = pd.DataFrame({'a': pd.Categorical(['x', 'y']), "
     "'b': [0.5, K], 'c': ['u', None]}, ['p', 'q']); f = lambda s: w.loc['p', 'b']",
+    "query": "import pandas as pd\nw, limit = pd.DataFrame({'a': [0, 1]}), K\n"
+    "f = lambda s: len(w.query('a < @limit'))",
+    "words": "from sklearn.feature_extraction.text import CountVectorizer as M\n"
+    "w = M().fit(['aa bb', 'cc' * K]); f = lambda s: w.transform(['cc']).sum()",
     "sparse": "import scipy.sparse\nw = scipy.sparse.csr_array(([K, 1], [1, 0], [0, 2]))\n"
     "f = lambda s: w.max()",
     "graph": "import networkx\nw = networkx.path_graph('abc'); w['a']['b']['x'] = K\n"
@@ -109,7 +121,7 @@ for name in sorted(sources, reverse=elsewhere):
         source = "# A comment.\\n" + source.replace("f(s):\\n", 'f(s):\\n\\n    "Words."\\n')
     exec(compile(source, sys.argv[2], "exec"), space)
     game = space.get("game") or cgt.FunctionGame(space["f"], 3)
-    if elsewhere and name != "global":
+    if elsewhere and name not in ("global", "property", "assigned property"):
         cgt.shapley(game)
     found = fingerprint(game, "game")
     parts[name] = [found.parts, found.opaque]
@@ -183,3 +195,9 @@ def test_an_import_in_the_same_cell_changes_nothing():
 )
 def test_what_cannot_be_read_is_reported(held, kind):
     assert list(fingerprint(lambda s: held, "f").opaque.values()) == [kind]
+
+
+@pytest.mark.parametrize("module", ["sys.modules['m']", "importlib.import_module('m')"])
+def test_a_module_that_is_found_by_its_name_is_unreadable(module):
+    game = built(f"import importlib, sys\nf = lambda s: {module}.RATE", 1)
+    assert list(fingerprint(game, "game").opaque.values()) == ["DynamicLookup"]
