@@ -7,7 +7,9 @@ import pytest
 from lightgbm import LGBMClassifier
 from numpy.testing import assert_allclose
 from sklearn.compose import make_column_transformer
+from sklearn.cross_decomposition import PLSRegression
 from sklearn.datasets import load_iris
+from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.dummy import DummyRegressor
 from sklearn.feature_extraction.text import CountVectorizer
@@ -218,3 +220,15 @@ def test_real_errors_are_not_taken_for_too_little_data():
     ]:
         with pytest.raises(ValueError, match=message):
             cgt.DataGame(estimator, table, y, table[1:], y[1:])([0, 1, 50, 149])
+
+
+@pytest.mark.parametrize(
+    "make", [PLSRegression, lambda count: make_pipeline(PCA(count), LinearRegression())]
+)
+def test_fewer_columns_than_components(make):
+    game = cgt.RefitGame(make(3), SIZES, WIDTH, cv=FOLDS)
+    for kept in ([1], [0, 2], [0, 1, 2]):
+        right = cross_val_score(LinearRegression(), SIZES[:, kept], WIDTH, cv=FOLDS).mean()
+        assert game(kept) == pytest.approx(right)
+    with pytest.raises(ValueError, match="NaN"):
+        cgt.RefitGame(make(3), np.where(SIZES > 7, np.nan, SIZES), WIDTH, cv=FOLDS)([0])

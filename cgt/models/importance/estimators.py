@@ -1,6 +1,7 @@
 """Look inside a scikit-learn estimator: seed its parts, and give it fewer columns."""
 
 from collections.abc import Iterator, Mapping
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,21 @@ def for_fewer_classes(estimator: Any, count: int) -> Any:
         if count == 2 and str(parameters.get("metric")).startswith("multi_"):
             part.set_params(metric=None)
     return copy
+
+
+def with_fewer_components(estimator: Any) -> Iterator[Any]:
+    """Copies with an ever lower limit on every `n_components`, down to 1."""
+
+    def components(part: Any) -> int:
+        count = part.get_params(deep=False).get("n_components") if _is_estimator(part) else None
+        return int(count) if isinstance(count, Integral) else 0
+
+    for limit in range(max(map(components, parts_of(estimator)), default=0) - 1, 0, -1):
+        copy = clone(estimator)
+        for part in parts_of(copy):
+            if components(part) > limit:
+                part.set_params(n_components=limit)
+        yield copy
 
 
 def _first_selectors(estimator: Any) -> Iterator[Any]:

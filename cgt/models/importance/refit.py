@@ -3,6 +3,7 @@
 import copy
 import math
 import warnings
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -66,7 +67,8 @@ class RefitGame(_FittedGame):
 
     A pipeline may name or number its columns. A `ColumnTransformer` at its start gets those that
     are left. If anything else might pick columns, such as your own transformer or a list of
-    `categorical_features`, the absent ones stay in place and hold one value each.
+    `categorical_features`, the absent ones stay in place and hold one value each. Where the
+    columns are too few for `n_components`, it is lowered to the most that they allow.
 
     Parameters
     ----------
@@ -130,7 +132,19 @@ class RefitGame(_FittedGame):
         return estimator, take(self._table, columns=keep)
 
     def _score(self, mask: Masks) -> float:
+        from cgt.models.importance.estimators import with_fewer_components
+
         estimator, table = self._estimator_and_table(mask[self._owners])
+        try:
+            return self._cross_validated(estimator, table)
+        except ValueError:
+            if table.shape[1] < self._table.shape[1]:
+                for smaller in with_fewer_components(estimator):
+                    with suppress(ValueError):  # If none works, that was not the cause.
+                        return self._cross_validated(smaller, table)
+            raise
+
+    def _cross_validated(self, estimator: Any, table: Any) -> float:
         scores = []
         for fold in self._folds:
             train, test = ((take(table, rows), self._targets[rows]) for rows in fold)
