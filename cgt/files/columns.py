@@ -151,18 +151,27 @@ def _by_masks(table: Table, column: int, reading: Reading, notices: list[str]) -
     if not (titled or asked) or not all(map(_MASK.fullmatch, texts)):
         return None
     width = max(map(len, texts))
-    if width > 1 and all(re.fullmatch("[01]+", text) for text in texts):
+    binary = width > 1 and all(re.fullmatch("[01]+", text) for text in texts)
+    if binary and (not asked or _count_up_from_the_left(texts, width)):
         # A spreadsheet drops the zeros at the front.
         keys = reading.coalitions([text.zfill(width) for text in texts], notices)
+        if not asked:
+            notices.append("--order bitmask would read them as binary numbers, from the last digit")
         return Coalitions(keys, [str(k + 1) for k in range(width)], [column])
-    masks = [int(text) if text.isdecimal() else int(text, 0) for text in texts]
-    if not titled and max(masks) > len(masks) and not reading.dividends:
+    masks = [int(text, 2 if binary else 10 if text.isdecimal() else 0) for text in texts]
+    if not (titled or binary) and max(masks) > len(masks) and not reading.dividends:
         return None  # They are coalitions such as 12.
     if reading.order == "size":
         raise ValueError(f"column {table.title(column)!r} holds bitmasks: leave out --order size")
     players = range(max(masks).bit_length())
     places = [tuple(i for i in players if mask >> i & 1) for mask in masks]
     return Coalitions(places, players, [column])
+
+
+def _count_up_from_the_left(texts: list[str], width: int) -> bool:
+    """Whether rows such as 100, 010, 110 are in bitmask order with player 1 as the first digit."""
+    backwards = [text.zfill(width)[::-1] for text in texts]
+    return backwards == sorted(backwards)
 
 
 def review_constants(table: Table, columns: list[int], notices: list[str]) -> None:

@@ -13,6 +13,7 @@ from cgt.files.workbook import workbook_rows
 
 MAX_BYTES = 200 * 2**20
 _SEPARATORS = "\t;|,"
+_MARKDOWN_RULE = re.compile(r"(:?-{2,}:?|:-:?|-:)?")
 
 
 class FileNotice(UserWarning):
@@ -97,7 +98,8 @@ def _text_rows(text: str, separator: str) -> list[Row]:
                 sum(separator in part for part in cell.split("\n")) > 1 for cell in cells
             ):
                 raise ValueError(f"line {line} opens a quotation mark that it does not close")
-            if any(texts := [clean(cell) for cell in cells]):
+            texts = [clean(cell) for cell in cells]
+            if any(texts) and not (separator == "|" and all(map(_MARKDOWN_RULE.fullmatch, texts))):
                 rows.append(Row(line, list(texts)))
             line = reader.line_num + 1
     except csv.Error as error:

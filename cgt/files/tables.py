@@ -28,10 +28,11 @@ from cgt.files.columns import (
     telling_columns,
     worth_column,
 )
-from cgt.files.flags import marks_in
+from cgt.files.flags import are_flags, marks_in
 from cgt.files.json_tables import game_from_json
 from cgt.files.layout import Table, find_table, is_word
 from cgt.files.numerals import is_number, read_column
+from cgt.files.remarks import without_remarks
 from cgt.files.selection import (
     Names,
     Where,
@@ -119,7 +120,8 @@ def read_table(
         game = game_from_json(read_text(Path(path), encoding), worth, where, reading, notices)
     else:
         found = read_sheet(Path(path), encoding, sheet, notices)
-        table = select(find_table(found.rows, _TITLES, header, notices), where, ignore)
+        rows = without_remarks(found.rows, notices)
+        table = select(find_table(rows, _TITLES, header, notices), where, ignore)
         require_calculated(table, table.columns if worth is None else [])
         column = (
             worth_column(table, reading) if worth is None else table.find(str(worth), "--worth")
@@ -141,9 +143,7 @@ def _worths(
     if column is None:
         unlabelled = [c for c in table.columns if not is_label(table, c)]
         if len(unlabelled) != 1 or not is_word(table.title(unlabelled[0]), COALITION_WORDS):
-            raise ValueError(
-                "no column holds numbers: give each coalition a row, with its worth last"
-            )
+            raise ValueError(f"no column holds numbers: {_what_to_do(table, reading)}")
         if not reading.dividends:
             raise ValueError("no column holds numbers: to count each row as 1, pass --dividends")
         notices.append("no column holds numbers, so each row counts as 1")
@@ -157,6 +157,17 @@ def _worths(
         )
     numbers = read_column(cells, separator, decimal, notices)
     return [typed(number, cell) for number, (_, cell) in zip(numbers, cells, strict=True)]
+
+
+def _what_to_do(table: Table, reading: Reading) -> str:
+    """Advice for a table without numbers. A log of journeys may say yes or no for each."""
+    outcomes = [c for c in table.columns if are_flags(table, c, reading.present)]
+    if reading.dividends and len(outcomes) == 1:
+        return (
+            f"to count the rows by their {table.title(outcomes[0])!r}, "
+            f"{choosing(table, outcomes[0])}"
+        )
+    return "give each coalition a row, with its worth last"
 
 
 def _from_rows(

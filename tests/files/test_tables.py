@@ -223,3 +223,38 @@ def test_a_whole_table_of_journeys_is_not_taken_for_worths(command):
     assert "--no-dividends" in command("solve", text)[1]
     assert command("solve", text, "--no-dividends")[0]["shapley"] == [2, 3]
     assert command("solve", text, "--dividends")[0]["shapley"] == [3.5, 4.5]
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "right"),
+    [
+        ("00,0\n01,1\n10,2\n11,5", ["--order", "bitmask"], [2, 3]),
+        ("11,5\n1,1\n10,2", ["--order", "bitmask"], [2, 3]),
+        ("00,0\n10,1\n01,2\n11,5", ["--order", "bitmask"], [2, 3]),
+        ("00,0\n01,1\n10,2\n11,5", [], [3, 2]),
+    ],
+)
+def test_binary_digits_agree_with_the_order_given(command, rows, options, right):
+    assert command("solve", f"mask,gain\n{rows}\n", *options)[0]["shapley"] == right
+
+
+@pytest.mark.parametrize(
+    "worths",
+    [
+        ["50 ± 0.3", "53.0±1", "51 +/- 2", "**58 ± 0.1**"],
+        ["50", "53 (+3)", "51.0 (↑1.0)", "**58** (+8)"],
+        ["50% (±1%)", "53% (±1%)", "51% (±2%)", "58% (±1%)"],
+    ],
+)
+def test_a_markdown_table_from_a_paper(command, worths):
+    rows = map("| {} | {} | {} |\n".format, "✗✓✗✓", "✗✗✓✓", worths)
+    found, messages = command("solve", "| aug | ema | top1 |\n|:-:|:--|---:|\n" + "".join(rows))
+    assert (shapley(found), found["baseline"]) == (SHAPLEY, 50)
+    assert "such cells likewise" in messages
+
+
+def test_journeys_that_converted_or_not(command):
+    log = "path,converted\ntv > web,yes\nweb,no\ntv,yes\n"
+    assert "--where converted=yes" in command("solve", log, "--dividends")[1]
+    found, _ = command("solve", log, "--dividends", "--where", "converted=yes")
+    assert shapley(found) == {"tv": 1.5, "web": 0.5}
