@@ -11,6 +11,7 @@ from cgt.base.game import (
     batch_size_of,
     inner_games,
     measure,
+    parameters_of,
     unmeasured,
     with_inner,
 )
@@ -78,6 +79,8 @@ class DerivedGame(Game):
 
 def rule_note(game: Game) -> str | None:
     """The notes of a game and of all that it is made from."""
+    if not parameters_of(game):
+        return None
     own = game.note() if isinstance(game, DerivedGame) else None
     notes = dict.fromkeys(filter(None, [own, *map(rule_note, inner_games(game))]))
     return "; ".join(notes) or None

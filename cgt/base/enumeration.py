@@ -56,7 +56,8 @@ def _blocks(game: Game, read: Reader) -> Generator[Worths, None, None]:
 def worth_blocks(game: Game) -> Generator[Array, None, None]:
     """All worths in bitmask order, in equal blocks whose length is a power of two."""
     with closing(_blocks(game, unmeasured)) as blocks:
-        yield from (block.values for block in blocks)
+        for block in blocks:
+            yield block.values
 
 
 def _holds_both(table: Array, block: Array) -> np.dtype[Any]:

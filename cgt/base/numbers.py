@@ -28,6 +28,8 @@ FLOAT_INTEGERS = 2**53
 _TYPED_DIGITS, _RESIDUE_ULPS = 12, 8
 # Single precision holds any decimal of this many digits.
 _SINGLE_DIGITS = 6
+# Python goes through this many numbers before numpy has started.
+_FEW = 64
 
 
 def is_symbolic(value: object) -> bool:
@@ -180,8 +182,9 @@ def _as_expression(item: Any, position: int, describe: Describe) -> Any:
 
 
 def _finite(array: Array, describe: Describe) -> Array:
-    # The extremes reveal a NaN or an infinity without a temporary array.
-    if array.size and not (math.isfinite(array.min()) and math.isfinite(array.max())):
+    # In a long array, the extremes reveal a NaN or an infinity without a temporary one.
+    suspects = array.tolist() if array.size <= _FEW else (array.min(), array.max())
+    if not all(map(math.isfinite, suspects)):
         position = int(np.argmin(np.isfinite(array)))
         raise ValueError(f"{describe(position)} must be finite, not {array[position]}")
     return array

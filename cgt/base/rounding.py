@@ -53,8 +53,12 @@ def epsilon_of(numbers: Any) -> float:
     """The machine epsilon of the coarsest float among some numbers, or 0 if they are all exact."""
     dtype = getattr(numbers, "dtype", None)
     if dtype is not None and dtype != object:
+        if dtype == np.float64:
+            return EPSILON
         dtype = dtype if isinstance(dtype, np.dtype) else np.asarray(numbers).dtype
         return max(float(np.finfo(dtype).eps), EPSILON) if dtype.kind == "f" else 0.0
+    if (types := set(map(type, numbers))) <= {int, float, bool}:
+        return EPSILON if float in types else 0.0
     samples = dict(zip(map(type, numbers), numbers, strict=True)).values()
     if any(map(is_symbolic, samples)):
         import sympy
@@ -198,12 +202,16 @@ class TableErrors:
         values = self._worths.values
         return float(sizes_as_floats(np.array([values.max(), values.min()], values.dtype)).max())
 
-    @property
+    @cached_property
     def ceiling(self) -> float:
         """No bound is above this."""
         absolute = self._worths.absolute
         relative = 2 * self._worths.relative * self.largest_worth
         return relative + (0.0 if absolute is None else float(absolute.max()))
+
+    def least_at(self, places: Any) -> float:
+        """The sum of the bounds at some places, if nothing cancelled."""
+        return float(self._worths[places].errors().sum())
 
     def at(self, places: Array) -> Array:
         """The bounds at some places of the table."""

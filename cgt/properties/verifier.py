@@ -38,6 +38,11 @@ def excess(relation: str, left: list[Array], right: list[Array]) -> Array:
     )
 
 
+def _wide_instances(claim: Claim, n: int) -> Iterator[tuple[Array, Array]]:
+    s, t = claim.draw(np.random.default_rng(0), _WIDE_INSTANCES, n)
+    yield places_of(s), places_of(t)
+
+
 class Tried(NamedTuple):
     """Some instances: how many, how many failed, and the worst with what it was allowed."""
 
@@ -106,13 +111,12 @@ class Verifier:
             return self.solve(claim.name, self.relations(claim))
         stages = claim.stages(self.game.n)
         if self.worths.tolerance:  # Steps that each hide in the tolerance may add up to more.
-            wide = claim.draw(np.random.default_rng(0), _WIDE_INSTANCES, self.game.n)
-            stages.append(Stage(lambda: iter([(places_of(wide[0]), places_of(wide[1]))])))
+            stages.append(Stage(partial(_wide_instances, claim, self.game.n)))
         for count, s, t in self.scan(claim, stages):
             if count:
                 allowed = self.worths.tolerance
                 if self.worths.errors is not None:
-                    allowed = float(self.worths.allowed([*chain(*claim.sides(s, t))])[0])
+                    allowed = self.worths.errors.least_at([*chain(*claim.sides(s, t))])
                 witness = self.witness_at(claim, s, t)
                 return Check(claim.name, False, "by enumeration", witness, allowed)
         return Check(claim.name, True, "by enumeration", tolerance=self.worths.tolerance)
@@ -139,7 +143,8 @@ class Verifier:
             sides = claim.sides(s, t)
             amounts = excess(claim.relation, *([table[p] for p in side] for side in sides))
             suspects = np.flatnonzero(amounts > worths.slack)
-            if errors is not None and len(suspects):
+            clear = len(suspects) > 0 and not counts and amounts.max() > worths.tolerance
+            if errors is not None and len(suspects) and not clear:
                 allowed = worths.allowed([places[suspects] for places in chain(*sides)])
                 suspects = suspects[amounts[suspects] > allowed]
             k = suspects[np.argmax(amounts[suspects])] if len(suspects) else 0

@@ -84,7 +84,7 @@ class ComparedTable:
         """What may be overlooked in a comparison of the worths at these places."""
         if self.errors is None:
             return self.slack
-        return sum(self.errors.at(np.atleast_1d(side)) for side in places)
+        return self.errors.at(np.concatenate(places)).reshape(len(places), -1).sum(axis=0)
 
 
 def compared(game: Game, tolerance: Any, most: int) -> ComparedTable:

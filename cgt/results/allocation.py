@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,7 +15,7 @@ from cgt.base.derived import rule_note
 from cgt.base.game import Game
 from cgt.base.numbers import Array, Number, as_numbers, keeps_type, scalar, to_exact, to_result
 from cgt.base.players import Roster, by_player
-from cgt.results.table import Drawable, Table, Tabular, require_shape
+from cgt.results.table import Drawable, Table, Tabular
 
 
 class UnknownPlayerError(KeyError, ValueError):
@@ -79,12 +80,15 @@ class Allocation(Tabular, Drawable):
         given: Any = self.values
         if not isinstance(given, np.ndarray):
             given = by_player(given, players, "values")[1]
-        require_shape("values", given, 0, players)
+        if np.shape(given) != (len(players),):
+            raise ValueError("values does not have one entry for each player")
         self.values = as_numbers(given, lambda i: f"the value of player {players[i]!r}")
-        require_shape("values", self.values, 0, players)
-        if not isinstance(self.baseline, int | Fraction):
-            self.baseline = as_numbers([self.baseline], lambda _: "baseline")[0]
-        self.baseline = scalar(self.baseline)
+        self.baseline = baseline = scalar(self.baseline)
+        if not (
+            type(baseline) in (int, Fraction)
+            or (type(baseline) is float and math.isfinite(baseline))
+        ):
+            self.baseline = scalar(as_numbers([baseline], lambda _: "baseline")[0])
 
     @classmethod
     def of(cls, game: Game, name: str, values: Array, baseline: Number = None, **more: Any) -> Self:

@@ -86,8 +86,12 @@ def shortfall_in_table(
     def allowed(places: Array) -> Array:
         if tolerance is not None or not (table.rounded or own.any()):
             return np.full(len(places), tolerance or 0)
-        of_shares = np.where(places == grand, of_sum, masks_at(places, n) @ own)
-        return errors.at(places) + errors.at(np.zeros(1, dtype=int)) + of_shares
+        slack = np.where(places == grand, of_sum, masks_at(places, n) @ own)
+        # The full bounds take longer, and decide only a gap that is near them.
+        near = (gaps[places] > slack) & (gaps[places] <= slack + 2 * errors.ceiling)
+        with_empty = np.append(places, 0)
+        bounds = errors.at(with_empty) if near.any() else table[with_empty].errors()
+        return slack + bounds[:-1] + bounds[-1]
 
     def suspects() -> Iterator[Array]:
         yield from (np.array([grand]), np.argmax(gaps, keepdims=True))
