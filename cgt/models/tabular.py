@@ -32,6 +32,14 @@ def copy_table(X: Any, name: str = "X") -> tuple[Any, Roster]:
     return table, Roster(getattr(table, "columns", table.shape[1]), "feature")
 
 
+def copy_texts(X: Any) -> Any:
+    """A copy of a flat list or Series of texts, as a vectoriser takes them, or else None."""
+    flat = isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1
+    if not flat or len(X) == 0 or not all(isinstance(text, str) for text in X):
+        return None
+    return X.copy() if hasattr(X, "iloc") else np.array(list(X), dtype=object)
+
+
 def copy_like(other: Any, X: Any, name: str) -> Any:
     """A copy of another table, with its columns in the order of X's."""
     table, features = copy_table(other, name)
@@ -60,6 +68,8 @@ def copy_targets(y: Any, X: Any, name: str = "y") -> Array:
 
 def take(table: Any, rows: Any = slice(None), columns: Any = slice(None)) -> Any:
     """Some rows and columns, by position or by flags."""
+    if len(table.shape) == 1:
+        return table.iloc[rows] if hasattr(table, "iloc") else table[rows]
     if is_pandas(table):
         return table.iloc[rows, columns]
     if is_polars(table):

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from lightgbm import LGBMClassifier
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.datasets import load_iris
@@ -16,7 +17,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, Ridge
 from sklearn.metrics import log_loss, mean_absolute_error
 from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit, cross_val_score
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -232,3 +233,13 @@ def test_fewer_columns_than_components(make):
         assert game(kept) == pytest.approx(right)
     with pytest.raises(ValueError, match="NaN"):
         cgt.RefitGame(make(3), np.where(SIZES > 7, np.nan, SIZES), WIDTH, cv=FOLDS)([0])
+
+
+@pytest.mark.parametrize("kind", [list, pd.Series])
+def test_training_rows_may_be_texts(kind):
+    texts, labels = ["good fine", "bad poor", "fine", "poor"], [1, 0, 1, 0]
+    model = make_pipeline(CountVectorizer(), MultinomialNB())
+    game = cgt.DataGame(model, kind(texts), labels, kind(["good", "bad"]), [1, 0])
+    for rows in ([0, 1], [2, 3], [0, 3]):
+        fitted = clone(model).fit([texts[i] for i in rows], [labels[i] for i in rows])
+        assert game(rows) == fitted.score(["good", "bad"], [1, 0])

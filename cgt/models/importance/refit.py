@@ -15,7 +15,7 @@ from cgt.base.game import Game
 from cgt.base.numbers import Array, Masks
 from cgt.base.players import Groups, Roster, is_missing, owners_of
 from cgt.models.kinds import is_pandas, is_series
-from cgt.models.tabular import copy_like, copy_table, copy_targets, hold_constant, take
+from cgt.models.tabular import copy_like, copy_table, copy_targets, copy_texts, hold_constant, take
 
 # This many copies of a class's only row are enough for a search with ten folds.
 _COPIES = 10
@@ -203,8 +203,11 @@ class DataGame(_FittedGame):
         min_rows: int = 1,
         rng: Any = 0,
     ) -> None:
-        self._table = copy_table(X)[0]
-        self._targets, test = copy_targets(y, self._table), copy_like(X_test, self._table, "X_test")
+        self._table, test = copy_texts(X), copy_texts(X_test)
+        if self._table is None or test is None:
+            self._table = copy_table(X)[0]
+            test = copy_like(X_test, self._table, "X_test")
+        self._targets = copy_targets(y, self._table)
         self._test = test, copy_targets(y_test, test, "y_test")
         if sources is not None:
             sources = sources if is_series(sources) else np.fromiter(sources, object)
