@@ -1,3 +1,9 @@
-"""Estimates of the Shapley value, with standard errors."""
+"""Estimation as what, how and where.
 
-__all__: list[str] = []
+`estimate_quantity` takes the quantity, a `Method` that holds its own options, and the `Resources`.
+`cgt.estimate_shapley` and `cgt.estimate_banzhaf` are the short way to call it.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

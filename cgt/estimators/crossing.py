@@ -1,30 +1,62 @@
 """Estimate a power curve from the first crossing of each threshold in random orderings."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cgt._util.arguments import require_count
 from cgt._util.progress import Progress
+from cgt.base.derived import for_sampling, hidden_evaluations, rule_note
 from cgt.base.enumeration import counted
 from cgt.base.game import Game, batch_size, empty_and_grand
 from cgt.base.numbers import Array
+from cgt.estimators.covers import require_affordable, without_frozen_noise
+from cgt.estimators.noise import has_noise, sampling_allowance, table_allowance
 from cgt.games.derived.threshold import bars_by_ends, highest, reaches
 
 RULE = "first crossing: the pivot is whoever first lifts an ordering to the threshold"
+NOISY_RULE = "the game has noise, so this is each player's chance of being the pivot"
 
 
-def first_crossings(
-    game: Game, thresholds: list[Any], budget: int, rng: Any
-) -> tuple[Array, int, int]:
-    """How often each player is the pivot at each threshold, the orderings, and the evaluations.
+class Crossings(NamedTuple):
+    """How often each player was the pivot at each threshold, and how that was found."""
 
-    Every ordering has one pivot, so the shares sum to 1. In a monotone game their expectation is
-    the Shapley-Shubik index.
-    """
-    n, generator = game.n, np.random.default_rng(rng)
-    orderings = (require_count(budget, "budget", 2 + 2 * (n - 1)) - 2) // max(n - 1, 1)
-    ends = empty_and_grand(game)
+    pivots: Array
+    orderings: int
+    evaluations: int
+    rule: str
+
+
+def crossings_within(
+    game: Game, thresholds: list[Any], budget: int, rng: Any, enumerates: bool
+) -> Crossings | None:
+    """Estimate within a budget, or give None if the caller `enumerates` and no noise is seen."""
+    n, least = game.n, 2 + 2 * (game.n - 1)
+    if enumerates:
+        table = max(1 << n, hidden_evaluations(game))
+        allowance = min(2 * table_allowance(n), budget - table)
+    else:
+        game = for_sampling(game)
+        require_affordable(game, require_count(budget, "budget", least))
+        allowance = min(
+            sampling_allowance(n, budget), budget - max(least, hidden_evaluations(game))
+        )
+    noisy, checked = has_noise(game, allowance)
+    if enumerates and not noisy:
+        return None
+    game = without_frozen_noise(game) if noisy else game
+    orderings = (budget - checked - 2) // max(n - 1, 1)
+    pivots = _first_crossings(game, thresholds, orderings, np.random.default_rng(rng))
+    spent = checked + max(2 + orderings * (n - 1), hidden_evaluations(game))
+    notes = RULE, NOISY_RULE if noisy else None, rule_note(game)
+    return Crossings(pivots, orderings, spent, "; ".join(filter(None, notes)))
+
+
+def _first_crossings(
+    game: Game, thresholds: list[Any], orderings: int, generator: np.random.Generator
+) -> Array:
+    """Count the pivots. In a monotone game, their chances are the Shapley-Shubik index."""
+    n, ends = game.n, empty_and_grand(game)
     bars = bars_by_ends(thresholds, n, ends)
     pivots, rows = np.zeros((len(bars), n), dtype=np.int64), batch_size(n)
     step = max(rows // n, 1)
@@ -42,4 +74,4 @@ def first_crossings(
             for k, bar in enumerate(bars):
                 places = reaches(paths, bar).argmax(axis=1)
                 pivots[k] += np.bincount(orders[np.arange(len(orders)), places], minlength=n)
-    return pivots, orderings, 2 + orderings * (n - 1)
+    return pivots

@@ -9,7 +9,8 @@ from cgt._util.arguments import require_level
 from cgt._util.display import show
 from cgt._util.extras import optional
 from cgt.base.numbers import Array
-from cgt.base.saving import Savable
+from cgt.base.saving import Savable, added_in
+from cgt.estimators.bounds import Guarantee
 from cgt.results.allocation import Allocation
 from cgt.results.table import Table, pandas_index, require_shape
 
@@ -60,9 +61,10 @@ class Estimate(Allocation):
     dof : numpy.ndarray
         The degrees of freedom of each standard error.
     method : str
-        The method that ran, which is "exact" if the game was enumerated.
+        The method that ran, which is "exact" if the game was enumerated, or "repeated" if it was
+        enumerated and has noise.
     evaluations : int
-        The coalitions asked for, pilots included.
+        The coalitions asked for, pilots and repeats included.
     cached : int
         How many of them the cache answered.
     converged : bool or None
@@ -73,7 +75,10 @@ class Estimate(Allocation):
         The arrays `samples`, `mean` and `std` by player and rank, from the methods that sample
         marginal contributions.
     details : dict
-        What the method chose, such as the control variate's "coefficient".
+        What the method chose, such as the control variate's "coefficient". "noisy" says whether
+        a coalition's worth was seen to vary, and is None if the budget left no room to look.
+    guarantee : object or None
+        With ``bounds=``, what makes `interval` hold at any sample size.
 
     Examples
     --------
@@ -94,11 +99,15 @@ class Estimate(Allocation):
     trace: Trace
     ranks: RankDiagnostics | None = None
     details: dict[str, Any] = field(default_factory=dict)
+    guarantee: Guarantee | None = field(default=None, metadata=added_in(2))
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_shape("stderr", self.stderr, 0, self.players)
         require_shape("dof", self.dof, 0, self.players)
+        if self.guarantee is not None:
+            for name in ("low", "high", "samples"):
+                require_shape(name, getattr(self.guarantee, name), 0, self.players)
 
     @classmethod
     def after(cls, snapshots: list[Snapshot], **fields: Any) -> Self:
@@ -108,6 +117,8 @@ class Estimate(Allocation):
 
     def interval(self, level: float = 0.95, simultaneous: bool = False) -> tuple[Array, Array]:
         """The lower and upper ends of each player's confidence interval.
+
+        It is Student's, or one that is guaranteed if the estimate was given ``bounds=``.
 
         Parameters
         ----------
@@ -126,7 +137,10 @@ class Estimate(Allocation):
         >>> cgt.estimate_shapley(cgt.WeightedVotingGame([1, 1], 2), 1000).interval()
         (array([0.5, 0.5]), array([0.5, 0.5]))
         """
-        margin = self.stderr * critical_values(self.dof, level, len(self) if simultaneous else 1)
+        tests = len(self) if simultaneous else 1
+        if self.guarantee is not None:
+            return self.guarantee.interval(self.values, level, tests)
+        margin = self.stderr * critical_values(self.dof, level, tests)
         return self.values - margin, self.values + margin
 
     def to_frame(self, level: float = 0.95) -> Any:
@@ -137,7 +151,9 @@ class Estimate(Allocation):
 
     def _table(self) -> Table:
         table = super()._table()
-        how = "exact" if self.method == "exact" else f"estimated by {self.method!r}"
+        how = f"estimated by {self.method!r}"
+        if self.method == "exact":
+            how = "exact unless the game has noise," if self.stderr.any() else "exact"
         short = ", short of the precision asked for" if self.converged is False else ""
         return replace(
             table,

@@ -2,15 +2,22 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from cgt._util.progress import Progress
-from cgt.base.game import Game, batch_size, batch_size_of, end_masks, measure
+from cgt.base.derived import hidden_evaluations
+from cgt.base.enumeration import counted
+from cgt.base.game import Game, batch_size
 from cgt.base.numbers import Array, Masks, Number, holds_symbols, scalar
+from cgt.base.rounding import Worths
 
 Tag = TypeVar("Tag")
+
+# Exact worths up to this size keep 12 bits below 1 as floats.
+_LARGEST_WITHOUT_ORIGIN = 2**40
+_GLIMPSES = 256
 
 
 class Evaluator:
@@ -20,15 +27,18 @@ class Evaluator:
     cache changes the cost of a run and nothing else.
     """
 
-    def __init__(self, game: Game, budget: int, cache: int, progress: Progress) -> None:
+    def __init__(self, game: Game, budget: int, progress: Progress) -> None:
         self.game, self.budget, self.spent, self.cached = game, budget, 0, 0
+        # The most worths that the cache keeps.
+        self.capacity = 0
         # Past 8,192 rows, a batch leaves the cache between being drawn and being evaluated.
         self.batch = min(batch_size(game.n), 2**13)
         # Huge exact worths are measured from the first, or floats would lose their differences.
         self.origin: Number = None
-        self.lowest, self.highest = np.inf, -np.inf
-        self._largest_error = 0.0
-        self._capacity, self._progress = cache, progress
+        self._lowest, self._highest, self._least_cost = np.inf, -np.inf, 0
+        self._relative, self._progress = 0.0, progress
+        # A few of the first worths' sizes and absolute errors, to tell what is usual.
+        self._glimpses = np.zeros((2, 0))
         self._cache: OrderedDict[bytes, float] = OrderedDict()
 
     @property
@@ -37,26 +47,43 @@ class Evaluator:
         return self.budget - self.spent
 
     @property
-    def rounding(self) -> float:
-        """How much of a difference between worths can be put down to rounding."""
-        return 2 * self._largest_error
+    def cost(self) -> int:
+        """The evaluations of the user's game: those spent, or those of a cover if more."""
+        return max(self.spent, self._least_cost)
+
+    @property
+    def span(self) -> float:
+        """The range of the worths seen."""
+        return self._highest - self._lowest
+
+    def _usual(self, row: int) -> float:
+        """The upper quartile, which one huge worth does not move."""
+        glimpses = np.sort(self._glimpses[row])
+        return float(glimpses[len(glimpses) * 3 // 4]) if len(glimpses) else 0.0
+
+    @property
+    def usual(self) -> float:
+        """The usual size of a worth."""
+        return self._usual(0)
+
+    def rounding(self, magnitude: Any) -> Any:
+        """How much of a difference between two worths of this size can be put down to rounding."""
+        return 2 * (self._relative * magnitude + self._usual(1))
+
+    def charge(self, evaluations: int) -> None:
+        """Count evaluations against the budget."""
+        if evaluations > self.left:
+            raise RuntimeError("an estimator tried to exceed its budget")
+        self.spent += evaluations
+
+    def pay_for_covers(self) -> None:
+        """Count the tables behind the game's worths, even if an earlier call has made them."""
+        self._least_cost = self.spent + hidden_evaluations(self.game)
 
     def __call__(self, masks: Masks) -> Array:
         """The worths of some coalitions."""
-        if len(masks) > self.left:
-            raise RuntimeError("an estimator tried to exceed its budget")
-        self.spent += len(masks)
-        worths = self._through_cache(masks) if self._capacity else self._from_game(masks)
-        if len(worths):
-            self.lowest, self.highest = (
-                min(self.lowest, worths.min()),
-                max(self.highest, worths.max()),
-            )
-        return worths
-
-    def ends(self) -> Array:
-        """The worths of nobody and of everyone."""
-        return self(end_masks(self.game.n))
+        self.charge(len(masks))
+        return self._through_cache(masks) if self.capacity else self._from_game(masks)
 
     def stream(self, requests: Iterable[tuple[Tag, Masks]]) -> Iterator[tuple[Tag, Array]]:
         """Each request's tag with its worths. Small requests reach the game together."""
@@ -80,22 +107,34 @@ class Evaluator:
                 strict=True,
             )
 
-    def _from_game(self, masks: Masks) -> Array:
-        worths, step = np.empty(len(masks)), batch_size_of(self.game)
-        for start in range(0, len(masks), step):
-            measured = measure(self.game, masks[start : start + step])
-            part = measured.values
-            if holds_symbols(part) and any(worth.free_symbols for worth in part):
-                raise TypeError("sampling needs numbers: substitute values for the game's symbols")
-            error = measured.errors().max() if measured.rounded else 0.0
-            self._largest_error = max(self._largest_error, error)
-            if self.origin is None:
-                self.origin = (
-                    0 if part.dtype == np.float64 or abs(part[0]) < 2**40 else scalar(part[0])
-                )
-            worths[start : start + step] = part - self.origin if self.origin else part
-            self._progress.advance(len(part))
+    def measure(self, game: Game, masks: Masks) -> Worths:
+        """Worths of the game or of a part of it, as it gives them. The caller has been charged."""
+        worths = counted(game, masks, self._progress)
+        if holds_symbols(worths.values) and any(
+            getattr(worth, "free_symbols", None) for worth in worths.values
+        ):
+            raise TypeError("sampling needs numbers: substitute values for the game's symbols")
         return worths
+
+    def as_floats(self, worths: Worths) -> Array:
+        """The game's worths as floats, measured from the origin."""
+        values = worths.values
+        if self.origin is None:
+            small = values.dtype == np.float64 or abs(values[0]) < _LARGEST_WITHOUT_ORIGIN
+            self.origin = 0 if small else scalar(values[0])
+        floats = (values - self.origin if self.origin else values).astype(float)
+        self._lowest = min(self._lowest, floats.min())
+        self._highest = max(self._highest, floats.max())
+        self._relative = max(self._relative, worths.relative)
+        if self._glimpses.shape[1] < _GLIMPSES:
+            some = slice(None, None, len(floats) // _GLIMPSES | 1)
+            sizes = np.abs(floats[some])
+            absolute = np.zeros(len(sizes)) if worths.absolute is None else worths.absolute[some]
+            self._glimpses = np.hstack([self._glimpses, [sizes, absolute]])
+        return floats
+
+    def _from_game(self, masks: Masks) -> Array:
+        return self.as_floats(self.measure(self.game, masks)) if len(masks) else np.zeros(0)
 
     def _through_cache(self, masks: Masks) -> Array:
         keys = [row.tobytes() for row in np.packbits(masks, axis=1)]
@@ -105,6 +144,6 @@ class Evaluator:
         self.cached += len(keys) - len(new)
         self._progress.advance(len(keys) - len(new))
         self._cache.update(known)
-        while len(self._cache) > self._capacity:
+        while len(self._cache) > self.capacity:
             self._cache.popitem(last=False)
         return np.array([known[key] for key in keys])

@@ -1,13 +1,17 @@
 """Random marginal contributions of single players, alone or in complementary pairs."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from cgt.base.numbers import Array, Masks
+from cgt.estimators.estimate import RankDiagnostics
+from cgt.estimators.moments import Moments
 from cgt.estimators.run import Run
-from cgt.kernels.sampling import draw_coalitions
+from cgt.estimators.unseen import giants
+from cgt.kernels.sampling import draw_coalitions, widen_ranges
+
+_ENOUGH_MAGNITUDES = 100
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,16 @@ class Draw:
         firsts = np.arange(len(self.slots)) + np.cumsum(self.mirrored) - self.mirrored
         return steps[firsts], steps[firsts[self.mirrored] + 1]
 
+    @property
+    def owners(self) -> Array:
+        """The slot of each contribution, in the order of the masks."""
+        return np.repeat(self.slots, 1 + self.mirrored)
+
+    def check_bounds(self, run: Run, worths: Array) -> None:
+        """Refuse a contribution outside the run's bounds."""
+        if run.bounds is not None:
+            run.check_bounds(self.owners, worths[::2], worths[1::2], lambda k: self.masks[2 * k])
+
     def units(self, worths: Array) -> Array:
         """X, or X + Y for the mirrored units."""
         total, mirror = self.contributions(worths)
@@ -44,16 +58,48 @@ def draw(run: Run, slots: Array, ranks: Array, paired: bool) -> Draw:
     return Draw(slots, ranks, mirrored, masks)
 
 
-def cells_in_batches(counts: Array, size: int) -> Iterator[Array]:
-    """Each flat index of `counts` as often as it says, at most `size` at a time."""
-    ends = np.cumsum(counts)
-    for start in range(0, ends[-1], size):
-        stop = min(start + size, ends[-1])
-        first, last = np.searchsorted(ends, [start, stop - 1], side="right")
-        repeats = np.diff(np.minimum(ends[first : last + 1], stop), prepend=start)
-        yield np.repeat(np.arange(first, last + 1), repeats)
+class RankRecorder:
+    """Marginal contributions by player and rank for diagnostics, and the sizes seen among them."""
 
+    MOST_CELLS = 20_000_000
 
-def split_evenly(total: int, parts: int) -> Array:
-    """Whole numbers that add up to `total`, and differ by at most 1."""
-    return total // parts + (np.arange(parts) < total % parts)
+    def __init__(self, players: int, n: int) -> None:
+        self._n = n
+        self._moments = Moments((players, n)) if players * n <= self.MOST_CELLS else None
+        self._low, self._high = np.full(players, np.inf), np.full(players, -np.inf)
+        self._magnitudes, self._counts = np.zeros((2, players))
+
+    @property
+    def jump(self) -> float:
+        """The range of the contributions and of 0, without the giants' fixed parts."""
+        fixed = giants(self._low, self._high)
+        return float(np.ptp(np.r_[self._low - fixed, self._high - fixed, 0]))
+
+    @property
+    def magnitude(self) -> Array:
+        """The mean size of the worths from which each player's contributions were taken."""
+        return self._magnitudes / np.maximum(self._counts, 1)
+
+    def add(self, players: Array, ranks: Array, contributions: Array) -> None:
+        """Record contributions."""
+        widen_ranges.for_work(len(players))(players, contributions, self._low, self._high)
+        if self._moments is not None:
+            self._moments.add(players * self._n + ranks, contributions)
+
+    def add_magnitudes(self, players: Array, worths: Array) -> None:
+        """Record a worth for each of some contributions."""
+        self._magnitudes += np.bincount(players, np.abs(worths), len(self._counts))
+        self._counts += np.bincount(players, minlength=len(self._counts))
+
+    @property
+    def wants_magnitudes(self) -> bool:
+        """Whether more worths would tell more of their size. Recording them all would be slow."""
+        return bool(self._counts.min() < _ENOUGH_MAGNITUDES)
+
+    def diagnostics(self) -> RankDiagnostics | None:
+        """What was recorded, unless there were too many players to keep it."""
+        if self._moments is None:
+            return None
+        count = self._moments.count.astype(np.int64)
+        mean = np.where(count > 0, self._moments.mean, np.nan)
+        return RankDiagnostics(count, mean, np.where(count > 1, self._moments.spread, np.nan))

@@ -2,49 +2,130 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from cgt.base.game import end_masks
 from cgt.base.numbers import Array, Masks
-from cgt.base.weighting import Weighting
+from cgt.estimators import unseen
+from cgt.estimators.bounds import Bounds, Guarantee
 from cgt.estimators.estimate import RankDiagnostics, Snapshot, critical_values
 from cgt.estimators.evaluator import Evaluator
 from cgt.estimators.moments import Moments
+from cgt.estimators.noise import Noise
+from cgt.estimators.quantity import Quantity
+from cgt.estimators.task import Task
 
 Tag = TypeVar("Tag")
+# Values, their standard errors, and the degrees of freedom of those.
+Report: TypeAlias = tuple[Array, Array, Array]
 
-# An event not seen in m samples has a chance below 3/m, at 95% confidence.
-_UNSEEN = 3 / 1.96
 _TRACE_POINTS = 8
-_RARE_DOF = 8
+# A run that may stop overshoots the sample that it needed by at most a quarter.
+_GROWTH_TO_PRECISION = 1.25
+# A player who has shown no variation in this many samples does not keep a run going.
 _SAMPLES_TO_GIVE_UP = 3000
 
 
 @dataclass
 class Run:
-    """The evaluator, the positions of the players to report, and when to stop."""
+    """What `Method.run` works with.
 
+    Attributes
+    ----------
+    task : Task
+    evaluate : callable
+        Takes masks of shape (m, n) and returns m float worths. ``evaluate.left`` is what remains
+        of the budget.
+    generator : numpy.random.Generator
+        The source of all random choices.
+    baseline : float
+        The worth of the empty coalition, for the method to set.
+    details : dict
+        Passed on to the result.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> class Curious(cgt.estimators.Permutation):
+    ...     def run(self, run):
+    ...         print(run.n, run.evaluate.left, run.noisy)
+    ...         super().run(run)
+    >>> found = cgt.estimate_shapley(cgt.games.GloveGame(3, 4), 100, Curious())
+    7 100 False
+    """
+
+    task: Task
     evaluate: Evaluator
     generator: np.random.Generator
-    players: Array
-    precision: float | None
-    level: float
-    weighting: type[Weighting]
+    noise: Noise
+    method: str = ""
     baseline: float = np.nan
     snapshots: list[Snapshot] = field(default_factory=list)
     ranks: RankDiagnostics | None = None
+    guarantee: Guarantee | None = None
     details: dict[str, Any] = field(default_factory=dict)
     _idle: Masks | bool = False
 
     @property
     def n(self) -> int:
         """The number of players in the game."""
-        return self.evaluate.game.n
+        return self.task.n
+
+    @property
+    def players(self) -> Array:
+        """The positions of the players to estimate."""
+        return self.task.players
+
+    @property
+    def quantity(self) -> Quantity:
+        """What to estimate."""
+        return self.task.quantity
+
+    @property
+    def precision(self) -> float | None:
+        """How far an interval may reach to each side for the run to stop, if it may stop."""
+        return self.task.precision
+
+    @property
+    def bounds(self) -> Bounds | None:
+        """The user's bounds on the marginal contributions."""
+        return self.task.bounds
+
+    @property
+    def noisy(self) -> bool | None:
+        """Whether a coalition's worth varies, or None if the budget left no room to look."""
+        return self.noise.found
+
+    def ends(self) -> Array:
+        """The worths of nobody and of everyone. They are free if the noise check drew them."""
+        if len(self.noise.masks) >= 2:
+            return self.noise.draws[0, :2]
+        return self.evaluate(end_masks(self.n))
+
+    def record(self, values: ArrayLike, stderr: ArrayLike, dof: ArrayLike = np.inf) -> None:
+        """Record the estimate so far, with its standard errors and their degrees of freedom."""
+        self.snapshots.append(self._snapshot(self.evaluate.spent, values, stderr, dof))
+
+    def _snapshot(self, spent: int, *arrays: ArrayLike) -> Snapshot:
+        shape = self.players.shape
+        return Snapshot(spent, *(np.broadcast_to(array, shape).astype(float) for array in arrays))
+
+    def record_mean(self, samples: ArrayLike) -> None:
+        """Record the mean of independent, unbiased samples, which have a column for each player."""
+        rows, moments = np.asarray(samples, dtype=float), Moments(self.players.shape, order=4)
+        moments.add(np.tile(np.arange(len(self.players)), len(rows)), rows.ravel())
+        stderr, jump = moments.spread / np.sqrt(len(rows)), np.ptp(np.append(rows, 0))
+        self.record(*self.guard(moments.mean, stderr, 1 / moments.instability, 1 / len(rows), jump))
 
     def _precise(self) -> Masks:
-        _, _, stderr, dof = self.snapshots[-1]
-        return stderr * critical_values(dof, self.level) <= (self.precision or 0)
+        _, values, stderr, dof = self.snapshots[-1]
+        if self.guarantee is None:
+            return stderr * critical_values(dof, self.task.level) <= (self.precision or 0)
+        low, high = self.guarantee.interval(values, self.task.level)
+        return np.maximum(high - values, values - low) <= (self.precision or 0)
 
     @property
     def converged(self) -> bool:
@@ -54,11 +135,13 @@ class Run:
     @property
     def finished(self) -> bool:
         """Whether every interval is narrow enough, or is wide only for fear of unseen events."""
-        return self.precision is not None and bool(np.all(self._precise() | self._idle))
+        if self.precision is None:
+            return False
+        return self.converged if self.guarantee else bool(np.all(self._precise() | self._idle))
 
     def stages(self, total: int, first: int) -> list[int]:
         """Growing sample sizes up to `total`, at which to report and perhaps to stop."""
-        growth = 2 if self.precision is None else 1.25
+        growth = 2 if self.precision is None else _GROWTH_TO_PRECISION
         sizes = [total]
         while sizes[-1] / growth >= first and (self.precision or len(sizes) < _TRACE_POINTS):
             sizes.append(int(sizes[-1] / growth))
@@ -68,9 +151,14 @@ class Run:
         self,
         stages: Iterable[Iterable[tuple[Tag, Masks]]],
         add: Callable[[Tag, Array], None],
-        report: Callable[[], tuple[Array, Array, Array]],
+        report: Callable[[], Report],
+        apart: bool = False,
     ) -> None:
-        """Evaluate each stage's requests, and record the estimate after it, until converged."""
+        """Evaluate each stage's requests, and record the estimate after it, until finished.
+
+        Stages share batches, unless the run may stop between them or they must be kept `apart`
+        because they also evaluate on their own.
+        """
         nothing = np.zeros((0, self.n), dtype=bool)
 
         def marked(group: Iterable[Iterable[tuple[Tag, Masks]]]) -> Iterator[tuple[Any, Masks]]:
@@ -78,76 +166,69 @@ class Run:
                 yield from stage
                 yield None, nothing
 
-        spent = self.evaluate.spent
-        # Stages may share a batch only if the run cannot stop between them.
-        for group in [stages] if self.precision is None else ([stage] for stage in stages):
+        apart, spent = apart or self.precision is not None, self.evaluate.spent
+        for group in ([stage] for stage in stages) if apart else [stages]:
             for tag, worths in self.evaluate.stream(marked(group)):
                 spent += len(worths)
                 if tag is None:
-                    self.snapshots.append(Snapshot(spent, *report()))
+                    spent = self.evaluate.spent if apart else spent
+                    self.snapshots.append(self._snapshot(spent, *report()))
                 else:
                     add(tag, worths)
             if self.finished:
                 return
 
-    def guard_flat(
-        self, stderr: Array, dof: Array, weight: Array | float, step: float
-    ) -> tuple[Array, Array]:
-        """Give a sample with no variation the error of an unseen event of size `step`.
+    def check_bounds(
+        self, slots: Array, before: Array, after: Array, joined: Callable[[int], Masks]
+    ) -> None:
+        """Refuse steps from `before` to `after` that break the bounds, as `Bounds.check` does."""
+        if self.bounds is not None:
+            rounding = self.evaluate.rounding(np.maximum(np.abs(before), np.abs(after)))
+            self.bounds.check(slots, after - before, rounding, joined)
 
-        `weight` is the share of one sample in the estimate.
+    def promise(self, samples: Array, spread: Array | None, stages: list[int]) -> None:
+        """Set the `Guarantee` of the latest estimate, if there are bounds."""
+        if self.bounds is not None:
+            looks = len(stages) if self.precision else 1
+            self.guarantee = Guarantee(
+                self.bounds.low, self.bounds.high, samples.astype(float), spread, looks
+            )
+
+    def guard_flat(
+        self,
+        values: Array,
+        stderr: Array,
+        dof: Array,
+        weight: Array | float,
+        jump: float | None = None,
+        magnitude: Array | float | None = None,
+    ) -> Report:
+        """Give a sample with no variation the error of an unseen event.
+
+        `weight` is the share of one sample in the estimate, and `jump` the size of the event,
+        by default the range of the values. `magnitude` is the usual size of the worths in each
+        player's own samples, whose rounding is no variation.
         """
-        noise, span = self.evaluate.rounding, self.evaluate.highest - self.evaluate.lowest
-        size = next(x for x in (step, span, 1 + 2 * noise) if x > noise)
-        flat = stderr <= noise * np.sqrt(weight)
+        magnitude = self.evaluate.usual if magnitude is None else magnitude
+        rounding = self.evaluate.rounding(np.broadcast_to(magnitude, values.shape))
+        flat = stderr <= rounding * np.sqrt(weight)
         self._idle = flat & (np.asarray(weight) <= 1 / _SAMPLES_TO_GIVE_UP)
-        return np.maximum(flat * _UNSEEN * size * weight, stderr), np.where(flat, np.inf, dof)
+        if not flat.any():
+            return values, stderr, dof
+        jump = float(np.ptp(np.r_[values, 0])) if jump is None else jump
+        jumps = unseen.jump_sizes(jump, self.evaluate.span, rounding)
+        stderr = np.where(flat, np.maximum(unseen.RULE_OF_THREE * jumps * weight, stderr), stderr)
+        return values, stderr, np.where(flat, np.inf, dof)
 
     def guard(
-        self, stderr: Array, dof: Array, weight: Array | float, step: float
-    ) -> tuple[Array, Array]:
+        self,
+        values: Array,
+        stderr: Array,
+        dof: Array,
+        weight: Array | float,
+        jump: float | None = None,
+        magnitude: Array | float | None = None,
+    ) -> Report:
         """As `guard_flat`, for players with samples of their own, who learn from each other's."""
-        stderr, dof = self.guard_flat(stderr, dof, weight, step)
-        varies = np.isfinite(dof)
-        # Where several players owe their variance to a few jumps, others may have missed theirs.
-        rare = varies & (dof <= _RARE_DOF) & (3 * np.minimum(dof, _RARE_DOF) * weight < 1)
-        missed = np.zeros(len(dof), dtype=bool)
-        if np.count_nonzero(rare) >= max(2, len(stderr) / 10):
-            jump = np.median(stderr[rare] / np.sqrt(np.maximum(dof[rare] / 2, 1)))
-            missed = varies & (stderr < jump / 2)
-            stderr = np.where(missed, _UNSEEN * jump, stderr)
-        if varies.any():  # A sample that missed the tail looks tame, so doubt is shared.
-            dof = np.where(varies, np.minimum(dof, 1 / np.mean(1 / dof[varies])), dof)
-        return stderr, np.where(missed, np.inf, dof)
-
-
-class RankRecorder:
-    """Marginal contributions by player and rank, for diagnostics."""
-
-    MOST_CELLS = 20_000_000
-
-    def __init__(self, players: int, n: int) -> None:
-        self._n = n
-        self._moments = Moments((players, n)) if players * n <= self.MOST_CELLS else None
-        self._low = self._high = 0.0
-
-    @property
-    def step(self) -> float:
-        """The range of the contributions, and of 0."""
-        return self._high - self._low
-
-    def add(self, players: Array, ranks: Array, contributions: Array) -> None:
-        """Record contributions."""
-        if len(contributions):
-            self._low = min(self._low, contributions.min())
-            self._high = max(self._high, contributions.max())
-            if self._moments is not None:
-                self._moments.add(players * self._n + ranks, contributions)
-
-    def diagnostics(self) -> RankDiagnostics | None:
-        """What was recorded, unless there were too many players to keep it."""
-        if self._moments is None:
-            return None
-        count = self._moments.count.astype(np.int64)
-        mean = np.where(count > 0, self._moments.mean, np.nan)
-        return RankDiagnostics(count, mean, np.where(count > 1, self._moments.spread, np.nan))
+        _, stderr, dof = self.guard_flat(values, stderr, dof, weight, jump, magnitude)
+        return values, *unseen.share_doubt(stderr, dof, weight)

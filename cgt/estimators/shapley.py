@@ -1,52 +1,20 @@
 """Estimate the Shapley or Banzhaf value from a limited number of evaluations."""
 
-import math
-import warnings
 from collections.abc import Hashable, Iterable
-from numbers import Real
 from typing import Any
 
-import numpy as np
-
-from cgt._util.arguments import require_choice, require_count, require_level
-from cgt._util.progress import Progress
-from cgt.base.derived import for_sampling, rule_note
-from cgt.base.game import Game, require_game
-from cgt.base.players import Roster
-from cgt.base.weighting import Banzhaf, Shapley, Weighting
+from cgt.base.game import Game
 from cgt.estimators.estimate import Estimate
-from cgt.estimators.evaluator import Evaluator
-from cgt.estimators.methods import EXACT, METHODS, Options, choose, is_neyman, trial_budget
-from cgt.estimators.run import Run
-from cgt.running.resources import CheckpointLike, resources, within
-
-DEFAULT_CEILING = 10_000_000
-
-
-def _require_between(value: Any, name: str, low: float, high: float) -> None:
-    if value is not None and not (isinstance(value, Real) and low < float(value) < high):
-        raise ValueError(f"{name} must be a number between {low} and {high}, not {value!r}")
-
-
-def _budget(budget: Any, samples: Any, precision: Any, method: str, players: int) -> int:
-    if samples is None:
-        if budget is None and precision is None:
-            raise ValueError("give a budget of evaluations, or samples= or precision=")
-        return DEFAULT_CEILING if budget is None else require_count(budget, "budget", 0)
-    if budget is not None:
-        raise ValueError("give budget or samples, not both")
-    overhead = METHODS[method].overhead if method in METHODS else None
-    if overhead is None:
-        raise ValueError(
-            f"method {method!r} takes a budget: samples is for the OPS paper's methods"
-        )
-    return 2 * players * require_count(samples, "samples") + overhead
+from cgt.estimators.general import estimate_for_caller
+from cgt.estimators.method import Method, read_method
+from cgt.estimators.task import Resources
+from cgt.running.resources import CheckpointLike
 
 
 def estimate_shapley(
     game: Game,
     budget: int | None = None,
-    method: str = "auto",
+    method: str | Method = "auto",
     rng: Any = None,
     n_jobs: int | None = None,
     checkpoint: CheckpointLike = None,
@@ -61,15 +29,18 @@ def estimate_shapley(
     coefficient: float | None = None,
     surrogates: Any = None,
     cache: int = 0,
+    bounds: Any = None,
 ) -> Estimate:
     """Estimate the Shapley value, with standard errors, using nothing but evaluations.
+
+    If the game has noise, so that a coalition's worth varies, this is the value of its mean.
 
     Parameters
     ----------
     game : Game
     budget : int, optional
-        The most coalitions to evaluate, for all players together and pilots included.
-    method : str
+        The most coalitions to evaluate, for all players together, pilots and repeats included.
+    method : str or cgt.estimators.Method
         "learned" is the most accurate, and takes a second or so of its own. "linear" is its
         cheap form. "auto" is "exact" if the budget covers all coalitions. Otherwise it is
         "learned" up to 300 players, "linear" up to 2,500, and "permutation" past that.
@@ -86,7 +57,7 @@ def estimate_shapley(
         `rng`, it keeps the seed too.
     samples : int, optional
         For the paper's methods, in place of `budget`: marginal contributions for each player,
-        at two evaluations each.
+        at two evaluations each. The check for noise comes on top.
     precision : float, optional
         Stop once every interval at `level` reaches at most this far to each side. `budget` is
         then a ceiling, of ten million by default, and a warning says if it came first.
@@ -108,7 +79,12 @@ def estimate_shapley(
     surrogates : list of callable, optional
         For "learned": the models that it tries, in place of those in `cgt.surrogates`.
     cache : int
-        Remember the worths of up to this many coalitions. The answer stays the same.
+        Remember the worths of up to this many coalitions. The answer stays the same, and a
+        game with noise is never cached.
+    bounds : (low, high), optional
+        The least and the greatest marginal contribution, noise included, each as one number or
+        one for each player. The intervals then hold at any sample size, also under `precision`.
+        "auto", "exact", "mc", "permutation", "ps" and "ops" take them.
 
     Returns
     -------
@@ -117,7 +93,8 @@ def estimate_shapley(
     Raises
     ------
     ValueError
-        If the budget is too small for the method. The message gives the least one.
+        If the budget is too small for the method. The message gives the least one. Also if a
+        contribution is outside the `bounds`.
 
     Examples
     --------
@@ -127,29 +104,32 @@ def estimate_shapley(
     >>> bool(abs(estimate[0] - cgt.shapley(game)[0]) < 0.1)
     True
     """
-    require_choice(method, "method", ["auto", "exact", *METHODS])
-    options = Options(allocation, pilot, surrogate, coefficient, surrogates)
-    return _estimate(
-        Shapley,
-        game,
-        budget,
+    chosen = read_method(
         method,
-        rng,
-        n_jobs,
-        checkpoint,
-        samples,
-        precision,
-        level,
-        players,
-        options,
-        cache,
+        allocation=allocation,
+        pilot=pilot,
+        surrogate=surrogate,
+        coefficient=coefficient,
+        surrogates=surrogates,
+    )
+    resources = Resources(
+        budget,
+        samples=samples,
+        precision=precision,
+        level=level,
+        n_jobs=n_jobs,
+        checkpoint=checkpoint,
+        cache=cache,
+    )
+    return estimate_for_caller(
+        game, "shapley", chosen, resources, rng=rng, players=players, bounds=bounds
     )
 
 
 def estimate_banzhaf(
     game: Game,
     budget: int | None = None,
-    method: str = "auto",
+    method: str | Method = "auto",
     rng: Any = None,
     n_jobs: int | None = None,
     checkpoint: CheckpointLike = None,
@@ -159,6 +139,7 @@ def estimate_banzhaf(
     players: Iterable[Hashable] | None = None,
     surrogates: Any = None,
     cache: int = 0,
+    bounds: Any = None,
 ) -> Estimate:
     """Estimate the raw Banzhaf value, without bias and with standard errors.
 
@@ -166,8 +147,8 @@ def estimate_banzhaf(
     ----------
     game : Game
     budget : int, optional
-    method : {"auto", "exact", "learned", "linear"}
-    rng, n_jobs, checkpoint, precision, level, players, surrogates, cache
+    method : {"auto", "exact", "learned", "linear", "mc"} or cgt.estimators.Method
+    rng, n_jobs, checkpoint, precision, level, players, surrogates, cache, bounds
         As for `estimate_shapley`.
 
     Returns
@@ -182,101 +163,10 @@ def estimate_banzhaf(
     >>> bool(abs(estimate[0] - cgt.banzhaf(game)[0]) < 3 * estimate.stderr[0])
     True
     """
-    require_choice(method, "method", ["auto", "exact", "learned", "linear"])
-    options = Options(surrogates=surrogates)
-    return _estimate(
-        Banzhaf,
-        game,
-        budget,
-        method,
-        rng,
-        n_jobs,
-        checkpoint,
-        None,
-        precision,
-        level,
-        players,
-        options,
-        cache,
+    chosen = read_method(method, surrogates=surrogates)
+    resources = Resources(
+        budget, precision=precision, level=level, n_jobs=n_jobs, checkpoint=checkpoint, cache=cache
     )
-
-
-def _estimate(
-    weighting: type[Weighting],
-    game: Game,
-    budget: int | None,
-    method: str,
-    rng: Any,
-    n_jobs: int | None,
-    checkpoint: CheckpointLike,
-    samples: int | None,
-    precision: float | None,
-    level: float,
-    players: Iterable[Hashable] | None,
-    options: Options,
-    cache: int,
-) -> Estimate:
-    require_game(game)
-    require_level(level)
-    _require_between(precision, "precision", 0, math.inf)
-    _require_between(options.pilot, "pilot", 0, 1)
-    _require_between(options.coefficient, "coefficient", -math.inf, math.inf)
-    positions = range(game.n) if players is None else game.players.ordered(players)
-    roster = game.players if players is None else Roster([game.players[i] for i in positions])
-    ceiling = _budget(budget, samples, precision, method, len(roster))
-
-    takes = METHODS[method].takes if method in METHODS else ()
-    for name, value in vars(options).items():
-        if value is not None and name not in takes:
-            raise ValueError(f"method {method!r} takes no {name}")
-    if options.pilot is not None and method in ("ps", "ops") and not is_neyman(options.allocation):
-        raise ValueError(f"method {method!r} has a pilot only with allocation='neyman'")
-    trial = trial_budget(game.n, ceiling, precision is not None and method == "auto")
-    chosen = choose(game.n, trial or ceiling) if method == "auto" else method
-    if weighting is Banzhaf and chosen == "permutation":
-        chosen = "linear"  # The walk has no Banzhaf form, and this one names its limit.
-    chosen = "exact" if game.n == 1 else chosen
-    game = game if chosen == "exact" else for_sampling(game)
-    entry = METHODS.get(chosen, EXACT)
-    least = entry.least(game.n, len(roster), options)
-    if ceiling < least and samples is not None:
-        fewest = math.ceil((least - (entry.overhead or 0)) / (2 * len(roster)))
-        raise ValueError(f"samples must be at least {fewest} for method {method!r} on this game")
-    if ceiling < least:
-        raise ValueError(f"budget must be at least {least} for method {method!r} on this game")
-
-    total, cache = 1 << game.n if chosen == "exact" else ceiling, require_count(cache, "cache", 0)
-    with resources(n_jobs, checkpoint) as opened, Progress(total, "evaluations") as progress:
-        game = within(opened, game)
-        evaluator = Evaluator(game, trial or ceiling, cache, progress)
-        run = Run(
-            evaluator,
-            np.random.default_rng(opened.seed(rng)),
-            np.array(positions),
-            precision,
-            level,
-            weighting,
-        )
-        entry.run(run, options)
-        if trial and not run.converged:
-            # Enumerating would not remove noise, so such a game starts again with all that is left.
-            chosen = chosen if run.details["noisy"] else "exact"
-            evaluator.budget, run.details = ceiling, {}
-            METHODS.get(chosen, EXACT).run(run, options)
-    converged = None if precision is None else run.converged
-    if converged is False:
-        why = "; the players who miss it showed no variation at all" * run.finished
-        message = f"{evaluator.spent:,} evaluations did not reach a precision of {precision}{why}"
-        warnings.warn(message, stacklevel=3)
-    return Estimate.after(
-        run.snapshots,
-        name=f"{weighting.__name__} value",
-        players=roster,
-        baseline=run.baseline + float(evaluator.origin or 0),
-        rule=rule_note(game),
-        method=chosen,
-        ranks=run.ranks,
-        details=run.details,
-        cached=evaluator.cached,
-        converged=converged,
+    return estimate_for_caller(
+        game, "banzhaf", chosen, resources, rng=rng, players=players, bounds=bounds
     )

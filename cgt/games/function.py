@@ -4,6 +4,8 @@ from collections.abc import Callable
 from itertools import compress
 from typing import Any
 
+import numpy as np
+
 from cgt.base.game import Game, Kind, batch_size
 from cgt.base.numbers import Masks
 from cgt.base.players import Players
@@ -23,6 +25,9 @@ class FunctionGame(Game):
         Which of the two forms `f` has.
     kind : {"value", "cost"}
         Whether the worths are gains or costs.
+    steady : bool
+        Promise that a coalition has the same worth every time. Estimators then spend no
+        evaluations on looking for noise.
 
     Examples
     --------
@@ -39,11 +44,15 @@ class FunctionGame(Game):
         players: Players,
         vectorized: bool = False,
         kind: Kind = "value",
+        *,
+        steady: bool = False,
     ) -> None:
         if not callable(f):
             raise TypeError(f"f must be a function, not {type(f).__name__}")
+        if not isinstance(steady, bool | np.bool_):
+            raise TypeError(f"steady must be True or False, not {steady!r}")
         super().__init__(players, kind)
-        self._function, self._vectorized = f, vectorized
+        self._function, self._vectorized, self._steady = f, vectorized, bool(steady)
 
     @property
     def _batch_size(self) -> int:

@@ -62,3 +62,18 @@ def add_powers(
         for column in range(2, sums.shape[1]):
             sums[cell, column] += power
             power *= offset
+
+
+@Kernel
+def widen_ranges(
+    cells: NDArray[np.int64],
+    values: NDArray[np.float64],
+    low: NDArray[np.float64],
+    high: NDArray[np.float64],
+) -> None:
+    """Lower and raise each cell's ends until they hold its values."""
+    for k in range(len(cells)):
+        if values[k] < low[cells[k]]:
+            low[cells[k]] = values[k]
+        if values[k] > high[cells[k]]:
+            high[cells[k]] = values[k]

@@ -10,20 +10,25 @@ import numpy as np
 from cgt._util.arguments import require_count, require_level
 from cgt._util.display import show
 from cgt._util.progress import Progress
-from cgt.base.derived import DerivedGame
+from cgt.base.derived import DerivedGame, hidden_evaluations
 from cgt.base.game import Game, Reader, require_game
 from cgt.base.limits import TooLargeError
 from cgt.base.numbers import Array, Masks
 from cgt.base.players import numbers_by_player
-from cgt.base.rounding import Worths
+from cgt.base.rounding import Worths, relative_error
 from cgt.estimators.estimate import critical_values
+from cgt.estimators.method import Method
+from cgt.estimators.noise import has_noise, table_allowance
 from cgt.estimators.shapley import estimate_shapley
+from cgt.games.table import to_table
 from cgt.results.table import Drawable, Table, Tabular
 from cgt.running.resources import CheckpointLike, resources, within
 from cgt.running.workers import Workers
 from cgt.solutions.values.semivalues import shapley
 
 _RESAMPLES = 2000
+# The share of an estimate that sums over many samples may lose.
+_OWN_ROUNDING = 1e-12
 _SHOWN = (
     "method",
     "budget",
@@ -143,7 +148,7 @@ def _trial(
         if evaluations > budget:
             raise ValueError(f"{name!r} used {evaluations:,} evaluations on a budget of {budget:,}")
     else:
-        options = {"method": method} if isinstance(method, str) else method
+        options = method if isinstance(method, Mapping) else {"method": method}
         players = [game.players[i] for i in positions]
         result = estimate_shapley(game, budget, rng=generator, n_jobs=1, players=players, **options)
         evaluations = result.evaluations
@@ -158,11 +163,11 @@ def _trial(
     return _Trial(_vector(result, game, positions, "estimate"), interval, evaluations, seconds)
 
 
-def _p_values(samples: Array, noise: float) -> Array:
-    """Two-sided t-tests that each column has a mean of 0, give or take `noise`."""
+def _p_values(samples: Array, rounding: Array | float) -> Array:
+    """Two-sided t-tests that each column has a mean of 0, give or take `rounding`."""
     from scipy.special import stdtr
 
-    means = np.maximum(np.abs(samples.mean(axis=0)) - noise, 0)
+    means = np.maximum(np.abs(samples.mean(axis=0)) - rounding, 0)
     errors = np.maximum(samples.std(axis=0, ddof=1) / np.sqrt(len(samples)), 1e-150)
     return 2 * stdtr(len(samples) - 1, -means / errors)
 
@@ -175,26 +180,28 @@ def _resampled_variance(values: Array, weights: Array) -> Array:
 
 
 def _summary(
-    trials: list[_Trial], reference: Array, truth: Array, weights: Array, level: float, tests: int
+    trials: list[_Trial],
+    reference: Array,
+    truth: Array,
+    rounding: Array,
+    weights: Array,
+    level: float,
+    tests: int,
 ) -> dict[str, Any]:
     values = np.array([trial.values for trial in trials])
-    errors, ends, noise = (
-        values - truth,
-        [(1 - level) / 2, (1 + level) / 2],
-        1e-12 * np.abs(truth).max(),
-    )
+    errors, ends = values - truth, [(1 - level) / 2, (1 + level) / 2]
     squared, variance = (errors**2).mean(axis=1), values.var(axis=0, ddof=1).mean()
     with np.errstate(divide="ignore", invalid="ignore"):
         vrf = reference.var(axis=0, ddof=1).mean() / variance
         ratios = _resampled_variance(reference, weights) / _resampled_variance(values, weights)
     bounds = np.array([t.interval or np.full((2, len(truth)), np.nan) for t in trials])
-    covered = (bounds[:, 0] - noise <= truth) & (truth <= bounds[:, 1] + noise)
+    covered = (bounds[:, 0] - rounding <= truth) & (truth <= bounds[:, 1] + rounding)
     gains = ((reference - truth) ** 2).mean(axis=1) - squared
     figures = {
         "evaluations": np.mean([trial.evaluations for trial in trials]),
         "seconds": np.mean([trial.seconds for trial in trials]),
         "bias": np.sqrt(np.mean(errors.mean(axis=0) ** 2)),
-        "bias_p": min(_p_values(errors, noise).min() * len(truth), 1),
+        "bias_p": min(_p_values(errors, rounding).min() * len(truth), 1),
         "variance": variance,
         "mse": squared.mean(),
         **dict(zip(("mse_low", "mse_high"), np.quantile(weights @ squared, ends), strict=True)),
@@ -213,9 +220,42 @@ def _summary(
     return {name: float(figure) for name, figure in figures.items()}
 
 
+def _label(method: Any) -> str:
+    return method.name if isinstance(method, Method) else getattr(method, "__name__", str(method))
+
+
+def _require_no_noise(game: Game) -> None:
+    if has_noise(game, 2 * table_allowance(game.n))[0]:
+        raise ValueError(
+            "the game has noise, so one table of it is not the truth: pass the values of its mean "
+            "as truth=, and give any ThresholdGame cover=False"
+        )
+
+
+def _solved(game: Game) -> Any:
+    _require_no_noise(game)
+    try:
+        return shapley(game, n_jobs=1)
+    except TooLargeError:
+        raise TooLargeError(
+            "the game is too large to solve exactly: pass its values as truth="
+        ) from None
+
+
+def _covered(game: Game, truth: Any) -> Game:
+    """The table of a game with a monotone cover, which a sampler would swap for the raw rule."""
+    if truth is not None:
+        raise ValueError(
+            "truth may be that of the monotone cover or of the raw rule: leave it out or pass "
+            "cgt.to_table(game) for the cover, or give ThresholdGame cover=False for the raw rule"
+        )
+    _require_no_noise(game)
+    return to_table(game, n_jobs=1)
+
+
 def compare_estimators(
     game: Game,
-    methods: Iterable[str | Callable[..., Any]] | Mapping[str, Any],
+    methods: Iterable[str | Method | Callable[..., Any]] | Mapping[str, Any],
     budgets: int | Iterable[int],
     repetitions: int = 50,
     *,
@@ -232,7 +272,7 @@ def compare_estimators(
     ----------
     game : Game
     methods : sequence or dict
-        Each is the name of a method, a dict of arguments for `estimate_shapley`, or your own
+        Each is a method or its name, a dict of arguments for `estimate_shapley`, or your own
         function ``f(game, budget, rng)``. That gets a game which counts its evaluations, and
         returns values, a pair (values, stderr) or an `Estimate`. A dict gives the labels. The
         first method is the one that the others are held against.
@@ -240,7 +280,7 @@ def compare_estimators(
     repetitions : int
         Runs for each method and budget. Run k of every method starts from the same seed.
     truth : Allocation, dict or sequence, optional
-        The Shapley values. By default they are computed exactly.
+        The Shapley values. By default they are computed exactly, which a game with noise refuses.
     players : iterable of hashable, optional
         The players to estimate and score.
     level : float
@@ -270,8 +310,9 @@ def compare_estimators(
         for b in (budgets if isinstance(budgets, Iterable) else [budgets])
     ]
     if not isinstance(methods, Mapping):
-        listed = [methods] if isinstance(methods, str) or callable(methods) else list(methods)
-        methods = {getattr(method, "__name__", str(method)): method for method in listed}
+        alone = isinstance(methods, str | Method) or callable(methods)
+        listed: list[Any] = [methods] if alone else list(methods)
+        methods = {_label(method): method for method in listed}
         if len(methods) < len(listed):
             raise ValueError("two methods have the same name: label them in a dict")
     if not methods or not sizes:
@@ -280,14 +321,9 @@ def compare_estimators(
     cells = [(name, size) for size in dict.fromkeys(sizes) for name in methods]
     with resources(n_jobs, checkpoint) as opened:
         costly, generator = within(opened, game), np.random.default_rng(opened.seed(rng))
-        try:
-            truth = _vector(
-                shapley(costly, n_jobs=1) if truth is None else truth, game, positions, "true value"
-            )
-        except TooLargeError:
-            raise TooLargeError(
-                "the game is too large to solve exactly: pass its values as truth="
-            ) from None
+        if hidden_evaluations(game):
+            game = costly = _covered(costly, truth)
+        truth = _vector(_solved(costly) if truth is None else truth, game, positions, "true value")
         seeds = generator.integers(2**63, size=(repetitions, len(sizes)))
         # One round of everything comes first, so that a bad budget or option fails at once.
         runs = [
@@ -310,9 +346,11 @@ def compare_estimators(
         generator.multinomial(repetitions, np.full(repetitions, 1 / repetitions), _RESAMPLES)
         / repetitions
     )
+    # A value has its own rounding, and the last digits of the worths that it is a difference of.
+    rounding = _OWN_ROUNDING * np.abs(truth) + relative_error(game.n) * np.abs(truth).sum()
     first, rows = next(iter(methods)), []
     for (name, size), done in trials.items():
         tests = 0 if name == first else len(trials) - len(set(sizes))
-        summary = _summary(done, estimates[first, size], truth, weights, level, tests)
+        summary = _summary(done, estimates[first, size], truth, rounding, weights, level, tests)
         rows.append({"method": name, "budget": size, **summary})
     return Comparison(rows, estimates, truth)

@@ -9,14 +9,14 @@ import numpy as np
 from cgt._util.arguments import require_choice, require_count
 from cgt._util.display import show
 from cgt._util.progress import Progress
-from cgt.base.derived import for_sampling, hidden_evaluations, rule_note
+from cgt.base.derived import hidden_evaluations
 from cgt.base.game import Game, is_typed, require_game
 from cgt.base.limits import MAX_TABULATED, require_at_most
 from cgt.base.marginals import marginal_sums
 from cgt.base.numbers import Array, keeps_type, scalar, to_result
 from cgt.base.players import Roster
 from cgt.base.weighting import Banzhaf, Shapley, Weighting
-from cgt.estimators.crossing import RULE, first_crossings
+from cgt.estimators.crossing import Crossings, crossings_within
 from cgt.estimators.estimate import critical_values
 from cgt.games.derived.threshold import Cover
 from cgt.games.voting.compound import VotingGame
@@ -142,9 +142,10 @@ def power_curve(
     exact : bool
         Return Fractions.
     budget : int, optional
-        Where this many evaluations do not cover all coalitions, estimate the Shapley-Shubik
-        index from random orderings. The pivot is then whoever first lifts an ordering to the
-        threshold. That gives the same index in a monotone game, and otherwise a close relative.
+        Where this many evaluations do not cover all coalitions, or the game has noise, estimate
+        the Shapley-Shubik index from random orderings. The pivot is then whoever first lifts an
+        ordering to the threshold. That gives the same index in a monotone game, and otherwise a
+        close relative.
     rng : int or numpy.random.Generator, optional
     n_jobs, checkpoint
         As for `shapley`.
@@ -179,15 +180,22 @@ def power_curve(
         values = _by_quota(game, levels, weighting, relative)
     else:
         with resources(n_jobs, checkpoint) as opened:
-            if budget is not None and _needs_sampling(game, require_count(budget, "budget")):
-                if exact or index != "shapley_shubik":
+            game = within(opened, game)
+            if budget is not None:
+                budget = require_count(budget, "budget")
+                estimable = not exact and index == "shapley_shubik"
+                small = game.n <= MAX_TABULATED
+                affordable = small and budget >= max(1 << game.n, hidden_evaluations(game))
+                found = None
+                if estimable or affordable:
+                    found = crossings_within(game, levels, budget, opened.seed(rng), affordable)
+                if not estimable and (found or not affordable):
                     raise ValueError(
                         "a budget estimates only index='shapley_shubik', and only in floats"
                     )
-                return _estimated(
-                    within(opened, for_sampling(game)), levels, budget, opened.seed(rng)
-                )
-            values, covered = _by_cover(within(opened, game), levels, weighting)
+                if found:
+                    return _estimated(game, levels, found)
+            values, covered = _by_cover(game, levels, weighting)
     values = to_result(values, values.dtype == object)
     if relative:
         values = np.array([shares(row) for row in values])
@@ -197,12 +205,8 @@ def power_curve(
     return PowerCurve(_NAMES[index], game.players, tuple(levels), values, stderr, covered, rule)
 
 
-def _needs_sampling(game: Game, budget: int) -> bool:
-    return game.n > MAX_TABULATED or budget < max(1 << game.n, hidden_evaluations(game))
-
-
-def _estimated(game: Game, thresholds: list[Any], budget: int, rng: Any) -> PowerCurve:
-    pivots, orderings, spent = first_crossings(game, thresholds, budget, rng)
+def _estimated(game: Game, thresholds: list[Any], found: Crossings) -> PowerCurve:
+    pivots, orderings, spent, rule = found
     # One added pivot and one added miss keep the error above 0 for a share of 0 or 1.
     smoothed = (pivots + 1) / (orderings + 2)
     return PowerCurve(
@@ -212,7 +216,7 @@ def _estimated(game: Game, thresholds: list[Any], budget: int, rng: Any) -> Powe
         pivots / orderings,
         np.sqrt(smoothed * (1 - smoothed) / orderings),
         np.zeros(len(thresholds), dtype=bool),
-        "; ".join(filter(None, [RULE, rule_note(game)])),
+        rule,
         spent,
         orderings,
     )

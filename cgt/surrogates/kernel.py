@@ -10,8 +10,11 @@ import numpy as np
 from cgt._util.linear_algebra import cholesky, inverse_from
 from cgt.base.numbers import Array
 from cgt.surrogates.interface import ProductTerms, Training
+from cgt.surrogates.sections import interaction_shares, odd_exponentials
 
 _ROWS_FOR_TUNING, _MOST_CENTRES, _STEPS = 200, 400, 20
+# A player with no effect of its own may still interact.
+_EFFECT_FLOOR = 0.3
 
 
 def _covariances(signs: Array, scales: Array, tilts: Array) -> tuple[Array, Array, Array, Array]:
@@ -29,8 +32,7 @@ def _tune(training: Training) -> tuple[Array, Array]:
 
     signs, (m, n) = 2.0 * training.masks - 1, training.masks.shape
     targets = training.worths[0] - training.worths[1]
-    sizes = np.abs(training.effects) + 0.3 * np.abs(training.effects).mean() + 1e-300
-    shares = sizes / sizes.sum()
+    shares = interaction_shares(training.effects, _EFFECT_FLOOR)
     direction, linear = shares * np.sign(training.effects), (signs * shares) @ signs.T
     start = np.linalg.solve(linear + 1e-2 * np.diag(training.noise), targets)
     targets = targets / (np.sqrt(np.mean((targets - linear @ start) ** 2)) + 1e-12)
@@ -109,6 +111,5 @@ class _Sections(ProductTerms):
         super().__init__(np.exp(self._slopes), np.exp(-self._slopes), loadings)
 
     def differences(self, masks: Array) -> Array:
-        grown = np.exp((2.0 * masks - 1) @ self._slopes.T)
-        alike, unlike = np.hsplit(grown - 1 / grown, 2)
+        alike, unlike = np.hsplit(odd_exponentials(masks, self._slopes), 2)
         return (alike * self._lean - unlike / self._lean) @ self._whitening

@@ -8,13 +8,12 @@ from numpy.testing import assert_allclose
 
 import cgt
 from cgt import estimate_shapley, games
-from cgt.estimators.methods import METHODS
 from cgt.estimators.strata import Strata
 from cgt.kernels.sampling import draw_coalitions
 from tests import oracles
 
 PAPER = ["mc", "ps", "neyman", "ops", "ops-cv"]
-ALL = list(METHODS)
+ALL = [name for name in cgt.estimators.method_names() if name not in ("auto", "exact")]
 
 
 class Counting(cgt.Game):
@@ -216,7 +215,7 @@ def test_the_default_surrogate_helps_on_a_smooth_model_and_is_dropped_on_noise()
 
 
 def test_the_default_surrogate_knows_its_own_value():
-    from cgt.estimators.smooth import SmoothGame
+    from cgt.estimators.stratified.smooth import SmoothGame
 
     generator = np.random.default_rng(0)
     game = SmoothGame(

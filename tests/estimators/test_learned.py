@@ -13,8 +13,9 @@ from cgt import estimate_banzhaf, estimate_shapley, games, surrogates
 from cgt.base.weighting import Banzhaf, Shapley
 from cgt.estimators.learned import crossfit, estimator
 from cgt.estimators.learned.features import Along, ByPlayer, BySize, Products
+from cgt.estimators.learned.mixing import mixing_weights
 from cgt.estimators.learned.ridge import fit_ridge
-from cgt.estimators.learned.target import target_for
+from cgt.estimators.target import target_for
 from tests import oracles
 
 BUILT_IN = [
@@ -42,7 +43,7 @@ def blocks_of(n):
 @pytest.mark.parametrize("n", [7, 8])
 @pytest.mark.parametrize("kind", [Shapley, Banzhaf])
 def test_every_block_knows_its_exact_part(n, kind):
-    target, masks = target_for(kind, n), oracles.all_masks(n)
+    target, masks = target_for(kind(n, False)), oracles.all_masks(n)
     masks = masks[(masks.sum(axis=1) <= n // 2) & masks.any(axis=1)]
     strata = masks.sum(axis=1) - 1
     weights = target.weights(masks, strata) / np.bincount(strata)[strata, None]
@@ -60,7 +61,7 @@ def test_a_budget_for_every_pair_is_exact(estimate, solve, n):
     game = games.random_table(n, rng=n) + 3
     result = estimate(game, 1000, "learned", rng=0)
     assert_allclose(result, solve(game), atol=1e-12)
-    assert (result.evaluations, result.stderr.max()) == (2**n + 2 * (n > 3), 0)
+    assert (result.evaluations, result.stderr.max()) == (2**n, 0)
 
 
 @pytest.mark.parametrize("held", [3, 20])
@@ -80,7 +81,7 @@ def test_a_row_has_no_say_in_the_fit_that_it_tests(held):
 def test_a_row_has_no_say_in_its_own_mixture():
     misses = np.random.default_rng(0).normal(size=(3, 20))
     changed = misses * np.where(np.arange(20) == 0, [[9], [0], [1]], 1)
-    first, second = crossfit._mixing_weights(misses), crossfit._mixing_weights(changed)  # noqa: SLF001
+    first, second = mixing_weights(misses), mixing_weights(changed)
     assert_allclose(first[:, 0], second[:, 0])
     assert not np.allclose(first[:, 1], second[:, 1])
 

@@ -14,7 +14,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import cgt
 from cgt import games
-from cgt.estimators.methods import METHODS
 
 
 def concave(n, vectorized=False):
@@ -23,7 +22,7 @@ def concave(n, vectorized=False):
     return cgt.FunctionGame(lambda s: (sum(s) + len(s)) ** 0.5, n)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", sorted({*cgt.estimators.method_names()} - {"auto", "exact"}))
 @pytest.mark.parametrize("vectorized", [False, True])
 def test_a_seed_gives_one_estimate(method, vectorized):
     one, two = (cgt.estimate_shapley(concave(10, vectorized), 700, method, 3, n) for n in (1, 2))

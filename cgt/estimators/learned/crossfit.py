@@ -14,13 +14,22 @@ import numpy as np
 
 from cgt.base.numbers import Array, Masks
 from cgt.estimators.learned.features import Along, Block, ByPlayer, BySize, Products, less_mean
+from cgt.estimators.learned.mixing import mixing_weights
 from cgt.estimators.learned.pairs import Pairs
 from cgt.estimators.learned.ridge import Fit, fit_ridge
-from cgt.estimators.learned.target import Target
+from cgt.estimators.target import Target
 from cgt.surrogates.interface import ProductTerms, Surrogate, Training
 
 _MOST_LINEAR_FEATURES = 200
-_POOLING, _CORRELATION = 0.2, 0.3
+# The share of a player's variance that is borrowed from the others' residuals.
+_POOLING = 0.2
+# How much a row's variance grows with its leverage. Tuned for coverage on the benchmark games.
+_CORRELATION = 0.3
+# In units of the worths' spread: a residual that counts as an exact fit, and a miss that still
+# lets the game pass for additive.
+_EXACT_FIT, _NEARLY_ADDITIVE = 1e-10, 1e-9
+# A surrogate that leaves this share of the linear model's misses has recovered the game.
+_RECOVERED = 1e-5
 
 
 @dataclass(frozen=True)
@@ -55,25 +64,6 @@ def _coarse(values: Array, bits: int) -> Array:
     return np.rint(values * 2.0**bits) / 2.0**bits
 
 
-def _mixing_weights(misses: Array) -> Array:
-    """Each model's weight for each held-out row, from the fold's other rows alone.
-
-    Small losses give a first guess, which moves towards the blend that misses least.
-    """
-    products, evidence = misses[:, None] * misses, np.sqrt(misses.shape[1])
-    products = products.sum(axis=2, keepdims=True) - products
-    losses = np.maximum(np.einsum("aaj->aj", products), 1e-300)
-    guess = (losses.min(axis=0) / losses) ** np.clip(evidence / 2, 2, 6)
-    weights = guess = guess / guess.sum(axis=0)
-    for _ in range(30 * (len(misses) > 1)):
-        slopes = np.einsum("abj,bj->aj", products, weights)
-        slopes /= np.maximum((slopes * weights).sum(axis=0), 1e-200)
-        better = guess * np.exp(np.clip(evidence * (1 - slopes), -30, 30))
-        weights = 0.85 * weights + 0.15 * better / better.sum(axis=0)
-    weights[weights < 0.03 * weights.max(axis=0)] = 0  # A model with no weight needs no moments.
-    return weights / weights.sum(axis=0)
-
-
 class CrossFit:
     """The estimate and its variance, in units in which the worths have a spread of 1."""
 
@@ -95,7 +85,7 @@ class CrossFit:
         self._tested = np.maximum(np.bincount(strata[random], minlength=len(pairs.counts)), 1)
         self._residuals, self._leverages = np.zeros((2, len(strata)))
         # A residual below this counts as an exact fit.
-        self.negligible = 1e-10
+        self.negligible = _EXACT_FIT
         self.values = self._seen_part(self._differences)
         self.mixture: list[tuple[Model, float]] = []
         self.shares: dict[str, float] = {}
@@ -138,7 +128,7 @@ class CrossFit:
         n, masks = self._pairs.n, self._pairs.masks
         effects = self._differences[:n] @ masks[:n]
         implied = masks[rows] @ effects - self._pairs.strata[rows] * effects.sum() / (n - 2)
-        if np.abs(implied - self._differences[rows]).max() > 1e-9:
+        if np.abs(implied - self._differences[rows]).max() > _NEARLY_ADDITIVE:
             return None
         return [BySize(n, 0), Along(effects, slice(1))]
 
@@ -172,11 +162,10 @@ class CrossFit:
             rows = self._random[first::folds]
             strata, scale = self._pairs.strata[rows], np.sqrt(self._noise[rows])
             models = self._models(rows, surrogates)
-            self.negligible = max(self.negligible, 1e-5 * models[0].fit.blind.std())
-            stakes = (
-                self._variance_factors[rows] * (self._weights[rows] ** 2).sum(axis=1) * scale**2
-            )
-            mixing = _mixing_weights(np.array([m.fit.blind for m in models]) * np.sqrt(stakes))
+            self.negligible = max(self.negligible, _RECOVERED * models[0].fit.blind.std())
+            # What a squared miss in each row adds to the variance, over all players.
+            costs = self._variance_factors[rows] * (self._weights[rows] ** 2).sum(axis=1) * scale**2
+            mixing = mixing_weights(np.array([m.fit.blind for m in models]) * np.sqrt(costs))
             # Row j's share in the mean of its stratum.
             averaging = (strata[:, None] == np.arange(len(self._tested))) / self._tested
             for model, weights in zip(models, mixing, strict=True):
@@ -212,6 +201,19 @@ class CrossFit:
         return (self._residuals[rows] ** 2 * self._variance_factors[rows] * growth)[
             :, None
         ] * squares
+
+    def predict(self, masks: Masks, strata: Array) -> Array:
+        """The differences of any pairs, by the last fold's mixture."""
+        return np.sum([w * model.predict(masks, strata) for model, w in self.mixture], axis=0)
+
+    def mixture_value(self) -> Array:
+        """The target's value of `predict`."""
+        everywhere = np.ones(len(self._tested))
+        parts = [
+            weight * model.moments(np.outer(model.fit.coefficients, everywhere), self._target)
+            for model, weight in self.mixture
+        ]
+        return np.sum(parts, axis=0)
 
     @property
     def random_rows(self) -> int:

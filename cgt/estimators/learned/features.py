@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from cgt.base.numbers import Array, Masks
-from cgt.estimators.learned.target import Target
+from cgt.estimators.target import Target
 from cgt.kernels.products import membership_means
 from cgt.surrogates.interface import ProductTerms
 

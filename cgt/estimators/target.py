@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cgt.base.numbers import Array, Masks
-from cgt.base.weighting import Banzhaf, binomials
+from cgt.base.weighting import Weighting
+from cgt.estimators.quantity import size_chances
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,12 @@ class Target:
         return self.stratum_scales[strata, None] * (masks - self.centres[strata + 1, None])
 
 
-def target_for(kind: type, n: int) -> Target:
-    """The Shapley value, or the Banzhaf value."""
-    sizes, scales = np.arange(n + 1), np.zeros(n + 1)
-    if kind is Banzhaf:
-        scales[1:-1] = (4 * binomials(n) / 2**n)[1:-1]
-        return Target(n, 2.0 ** (1 - n), scales, np.full(n + 1, 0.5))
-    scales[1:-1] = n / (sizes * (n - sizes))[1:-1]
-    return Target(n, 1 / n, scales, sizes / n)
+def target_for(semivalue: Weighting) -> Target:
+    """The target of a semivalue for which `is_symmetric` holds."""
+    n, chances = semivalue.n, size_chances(semivalue)
+    sizes, scales, centres = np.arange(1, n), np.zeros(n + 1), np.full(n + 1, 0.5)
+    # What all coalitions of a size weigh together, if the player is in them and if it is not.
+    inside, outside = chances[:-1] * n / sizes, chances[1:] * n / (n - sizes)
+    scales[1:-1] = inside + outside
+    np.divide(outside, scales[1:-1], out=centres[1:-1], where=scales[1:-1] > 0)
+    return Target(n, chances[0], scales, centres)

@@ -12,9 +12,16 @@ from cgt.base.numbers import Array, Masks
 from cgt.base.products import product_game_values
 from cgt.base.weighting import Shapley, Weighting
 from cgt.estimators.run import Run
+from cgt.estimators.sizes import with_complements
+from cgt.surrogates.sections import interaction_shares, odd_exponentials
 
 MOST_PAIRS = 1200
+# The prior variance of the linear part, which is far above that of the interactions.
 _LINEAR_VARIANCE = 10.0
+# The penalty of the rough linear fit, and the effect that any player is allowed beyond its own.
+_RIDGE, _EFFECT_FLOOR = 0.1, 0.2
+# The kernel's steepness: from nearly cubic to interactions of high order.
+_REACHES = (1.0, 2.5, 6.0)
 
 
 class SmoothGame(Game):
@@ -29,9 +36,8 @@ class SmoothGame(Game):
         return batch_size(8 * (self.n + len(self._slopes)))
 
     def _evaluate(self, masks: Masks) -> Array:
-        signs = 2.0 * masks - 1
-        grown = np.exp(signs @ self._slopes.T)
-        return (grown - 1 / grown) @ (self._coefficients / 2) + signs @ self._linear
+        smooth = odd_exponentials(masks, self._slopes) @ (self._coefficients / 2)
+        return smooth + (2.0 * masks - 1) @ self._linear
 
     def known_semivalue(self, weighting: Weighting) -> Array | None:
         """The Shapley value, in floats."""
@@ -46,18 +52,16 @@ def fit_smooth_game(run: Run, pairs: int) -> SmoothGame:
     """Fit to `pairs` random coalitions and their complements, choosing by leave-one-out error."""
     n, generator = run.n, run.generator
     masks = random_masks(generator, generator.integers(1, n, size=pairs), n)
-    differences = np.subtract(*np.split(run.evaluate(np.vstack([masks, ~masks])), 2))
+    differences = np.subtract(*np.split(run.evaluate(with_complements(masks)), 2))
     unit = np.abs(differences).max() or 1.0
     signs, targets = 2.0 * masks - 1, differences / unit
 
-    # Players with large effects tend to have large interactions.
     gram = signs @ signs.T / n
-    effects = np.abs(signs.T @ np.linalg.solve(gram + 0.1 * np.eye(pairs), targets))
-    shares = effects + 0.2 * effects.mean() + 1e-300
-    shares /= shares.sum()
+    effects = signs.T @ np.linalg.solve(gram + _RIDGE * np.eye(pairs), targets)
+    shares = interaction_shares(effects, _EFFECT_FLOOR)
 
     best = np.inf, np.zeros(n), np.zeros(pairs), 1.0
-    for reach in (1.0, 2.5, 6.0):
+    for reach in _REACHES:
         kernel = (
             np.sinh((signs * shares * reach) @ signs.T) / np.sinh(reach) + _LINEAR_VARIANCE * gram
         )

@@ -5,21 +5,27 @@ independently, so their variances add.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from cgt.base.numbers import Array, Masks
-from cgt.estimators.control import ControlVariate
-from cgt.estimators.marginals import Draw, cells_in_batches, draw, split_evenly
+from cgt.estimators.marginals import Draw, RankRecorder, draw
 from cgt.estimators.moments import Moments
-from cgt.estimators.run import RankRecorder, Run
+from cgt.estimators.run import Report, Run
+from cgt.estimators.sharing import cells_in_batches, split_evenly
 from cgt.estimators.strata import Strata
+from cgt.estimators.stratified.control import ControlVariate
 
 # The share of Neyman's samples that is spread evenly, in case the pilot missed some variation.
 DEFENSIVE_SHARE = 0.2
 _PILOT_UNITS_FOR_PRECISION = 10
+# A stratum's variance is pooled with its neighbours', which count as this many samples.
+_NEIGHBOUR_SAMPLES = 8
+# Fewer samples than this give too unsure a variance to stop on.
+_LEAST_SAMPLES_TO_STOP = 30
 
 
 class _Phase:
@@ -30,7 +36,8 @@ class _Phase:
         self._moments = Moments((len(run.players), len(strata)), order=4)
         self.recorder = RankRecorder(len(run.players), run.n)
         ranks = np.arange(len(strata))
-        self._random = (ranks > 0) & (ranks < run.n - 1)  # The end ranks have one coalition.
+        # The end ranks have one coalition, so only noise makes them vary.
+        self._random = ((ranks > 0) & (ranks < run.n - 1)) | (run.noisy is not False)
 
     def requests(self, units: Array) -> Iterator[tuple[Draw, Masks]]:
         size = max(self._run.evaluate.batch // (4 if self._strata.paired else 2), 1)
@@ -39,6 +46,9 @@ class _Phase:
             yield drawn, drawn.masks
 
     def add(self, drawn: Draw, worths: Array) -> None:
+        drawn.check_bounds(self._run, worths)
+        if self.recorder.wants_magnitudes:
+            self.recorder.add_magnitudes(drawn.owners, worths[1::2])
         (units, mirror), both = drawn.contributions(worths), drawn.mirrored
         self.recorder.add(drawn.slots, drawn.ranks, units)
         self.recorder.add(drawn.slots[both], self._run.n - 1 - drawn.ranks[both], mirror)
@@ -65,7 +75,7 @@ class _Phase:
             lone, gaps / np.sqrt(1 + (noise[:, :-2] + noise[:, 2:]) / 4), self._moments.spread
         )
 
-    def report(self) -> tuple[Array, Array, Array]:
+    def report(self, stages: list[int]) -> Report:
         n, count, spreads = self._run.n, self._moments.count, self.spreads()
         values = self._moments.mean.sum(axis=1) / n
         if self._control is not None:
@@ -80,7 +90,10 @@ class _Phase:
         dof = np.maximum(total**2 / np.maximum(doubt, 1e-300) - 1, 1)
         weight = (self._random / (n * count)).max(axis=1)
         stderr = scale[:, 0] * np.sqrt(total) / n
-        return values, *self._run.guard(stderr, dof, weight, self.recorder.step)
+        self._run.promise(n * (count / self._strata.costs).min(axis=1), None, stages)
+        return self._run.guard(
+            values, stderr, dof, weight, self.recorder.jump, self.recorder.magnitude
+        )
 
     def neyman_shares(self) -> Array:
         """Shares by this pilot's spreads, pooled with the neighbours' where samples are few."""
@@ -90,7 +103,7 @@ class _Phase:
         variances = (spreads / np.maximum(spreads.max(axis=1, keepdims=True), 1e-300)) ** 2
         width = max(len(self._strata) / 20, 0.7)
         nearby = gaussian_filter1d(variances, width, axis=1, mode="nearest")
-        pooled = (count * variances + 8 * nearby) / (count + 8)
+        pooled = (count * variances + _NEIGHBOUR_SAMPLES * nearby) / (count + _NEIGHBOUR_SAMPLES)
         shares = np.sqrt(pooled / costs) * self._random
         even = shares.mean(axis=1, keepdims=True) * self._random
         return (1 - DEFENSIVE_SHARE) * shares + DEFENSIVE_SHARE * even
@@ -130,7 +143,7 @@ def stratified(
         _equal_units(strata, samples) if shares is None else _shared_units(strata, shares, samples)
     )
     total, phase = int(samples[-1]), _Phase(run, strata, control)
-    stages = run.stages(total, first=max(2 * n, 30 if run.precision else 0))
+    stages = run.stages(total, first=max(2 * n, _LEAST_SAMPLES_TO_STOP if run.precision else 0))
 
     def reached(size: int) -> Array:
         if size == 0:
@@ -138,5 +151,5 @@ def stratified(
         return np.clip(np.ceil(units * (size / total)).astype(np.int64), 2, units)
 
     steps = (reached(after) - reached(before) for before, after in pairwise([0, *stages]))
-    run.sample(map(phase.requests, steps), phase.add, phase.report)
+    run.sample(map(phase.requests, steps), phase.add, partial(phase.report, stages))
     run.ranks = phase.recorder.diagnostics()

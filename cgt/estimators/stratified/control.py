@@ -8,15 +8,21 @@ import numpy as np
 from cgt.base.game import Game
 from cgt.base.numbers import Array
 from cgt.base.players import numbers_by_player
-from cgt.estimators.marginals import Draw, cells_in_batches, draw, split_evenly
+from cgt.estimators.marginals import Draw, draw
 from cgt.estimators.run import Run
-from cgt.estimators.smooth import MOST_PAIRS, fit_smooth_game
+from cgt.estimators.sharing import cells_in_batches, split_evenly
+from cgt.estimators.stratified.smooth import MOST_PAIRS, fit_smooth_game
 from cgt.solutions.values.semivalues import shapley
 
 # A trial draws two units from one stratum, so that their difference is free of its mean.
 _TRIAL_COST = 8
 _TRIALS_FOR_OWN_COEFFICIENT = 30
 _LEAST_TRIALS = 4
+# Past this many trials, and this many more for each player, the coefficient is known well enough.
+_MOST_TRIALS, _MOST_TRIALS_PER_PLAYER = 400, 50
+# The F statistic that a surrogate must reach to be used: about the 1.5% point.
+_LEAST_F = 6
+_ROUNDING_SHARE = 1e-9
 LEAST_PILOT = 4 * _LEAST_TRIALS * _TRIAL_COST
 
 
@@ -52,21 +58,22 @@ def _coefficient(products: Array, trials: Array) -> Array:
     own, cross, target = products
     slope = cross / np.where(own > 0, own, np.inf)
     explained = slope * cross
-    return np.where(explained * (trials - 1) > 6 * (target - explained), slope, 0.0)
+    return np.where(explained * (trials - 1) > _LEAST_F * (target - explained), slope, 0.0)
 
 
 def _coefficients(run: Run, unweighted: ControlVariate, evaluations: int) -> Array:
     players, n = len(run.players), run.n
-    counts = split_evenly(min(evaluations // _TRIAL_COST, 400 + 50 * players), players)
-    products, surrogate_scale = np.zeros((3, players)), 0.0
+    most = _MOST_TRIALS + _MOST_TRIALS_PER_PLAYER * players
+    counts = split_evenly(min(evaluations // _TRIAL_COST, most), players)
+    products, scales = np.zeros((3, players)), np.zeros(players)
     for slots in cells_in_batches(counts, max(run.evaluate.batch // _TRIAL_COST, 1)):
         ranks = run.generator.integers(1, (n + 1) // 2, size=len(slots))
         drawn = draw(run, np.tile(slots, 2), np.tile(ranks, 2), paired=True)
         units = unweighted.units(drawn), drawn.units(run.evaluate(drawn.masks))
         x, y = (np.subtract(*np.split(values, 2)) for values in units)
         # What is left of a surrogate on which pairs are exact is only rounding.
-        surrogate_scale = max(surrogate_scale, np.abs(units[0]).max())
-        x[np.abs(x) < 1e-9 * surrogate_scale] = 0
+        np.maximum.at(scales, drawn.slots, np.abs(units[0]))
+        x[np.abs(x) < _ROUNDING_SHARE * scales[slots]] = 0
         products += [np.bincount(slots, terms, players) for terms in (x * x, x * y, y * y)]
     if counts[-1] >= _TRIALS_FOR_OWN_COEFFICIENT:
         return _coefficient(products, counts)

@@ -1,0 +1,190 @@
+"""Evaluate every coalition: once if the game is steady, and with repeats if it has noise."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import numpy as np
+
+from cgt.base.game import Game
+from cgt.base.lattice import masks_at, place_without, places_of, sizes_of, without_and_with
+from cgt.base.marginals import marginal_sums
+from cgt.base.numbers import Array, Masks
+from cgt.base.weighting import binomials
+from cgt.estimators.bounds import Guarantee
+from cgt.estimators.quantity import size_chances
+from cgt.estimators.repeats import Repeats, spread_over
+from cgt.estimators.run import Run
+from cgt.estimators.sharing import apportion
+from cgt.solutions.values.semivalues import solve
+
+# The most players whose table is kept, for repeats or to check bounds.
+MOST_PLAYERS_TO_KEEP = 22
+# Loud noise calls for a third of the budget on the smallest and largest coalitions. With less
+# than that to spare, sampling the middle sizes beats visiting them all.
+_TABLES_TO_REPEAT = 1.5
+# Up to here there is no middle worth sampling.
+_MOST_PLAYERS_WITHOUT_MIDDLE = 5
+# The share of the repeats that goes to all sizes alike, so that each shows its variance.
+_EVEN_SHARE = 0.15
+# A table of fewer players can be smooth by chance.
+_LEAST_PLAYERS_TO_PROVE_SMOOTH = 4
+_FIRST_REPEATS = 100
+
+
+def suits_enumeration(run: Run, least_sample: int) -> bool:
+    """Whether a game whose table is affordable is best enumerated, now that its noise is known."""
+    if not run.noisy or run.evaluate.left < least_sample:
+        return True
+    if run.bounds is not None or run.n > MOST_PLAYERS_TO_KEEP:
+        return False
+    roomy = run.evaluate.left >= _TABLES_TO_REPEAT * 2**run.n
+    return roomy or run.noise.loudness < 1 or run.n <= _MOST_PLAYERS_WITHOUT_MIDDLE
+
+
+class _Evaluated(Game):
+    """A run's game without its closed forms. It takes what it can from the noise check."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run.evaluate.game.players)
+        self._run = run
+        self._places, rows = np.unique(places_of(run.noise.masks), return_index=True)
+        self._worths = run.noise.draws[0, rows]
+
+    def _evaluate(self, masks: Masks) -> Array:
+        if not len(self._places):
+            return self._run.evaluate(masks)
+        places = places_of(masks)
+        nearest = np.minimum(np.searchsorted(self._places, places), len(self._places) - 1)
+        worths, new = self._worths[nearest], self._places[nearest] != places
+        worths[new] = self._run.evaluate(masks[new])
+        return worths
+
+
+def _coalition_weights(run: Run) -> tuple[Array, Array]:
+    """By its size, the weight of a coalition's worth for a member, and minus that for the rest."""
+    weights = size_chances(run.quantity) / binomials(run.n - 1).astype(float)
+    return np.r_[0, weights], np.r_[weights, 0]
+
+
+def _squared_weights(run: Run) -> Array:
+    """For any one player, the sum of the squared weights of the coalitions of each size."""
+    inside, outside = _coalition_weights(run)
+    others = binomials(run.n - 1).astype(float)
+    return np.r_[0, others] * inside**2 + np.r_[others, 0] * outside**2
+
+
+def _walsh(table: Array) -> Array:
+    """The Walsh-Hadamard transform, scaled to be its own inverse."""
+    table = table / np.sqrt(len(table))
+    for player in range(len(table).bit_length() - 1):
+        without, joined = without_and_with(table, player)
+        without[...], joined[...] = without + joined, without - joined
+    return table
+
+
+class _Roughness:
+    """The most noise that a table of single draws can hold.
+
+    Noise spreads evenly over the interactions of all orders, so it is at most what the
+    interactions of low order leave unexplained.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._start, self._unit = run, 0, 0.0
+        self._squares, self._dof = np.zeros((2, run.n + 1))
+        self.smooth = run.n >= _LEAST_PLAYERS_TO_PROVE_SMOOTH
+
+    def add(self, block: Array) -> None:
+        bits = len(block).bit_length() - 1
+        high = sizes_of(bits) > max(bits // 3, 1)
+        rough = _walsh(_walsh(block - block[0]) * high)
+        rounding = self._run.evaluate.rounding(np.abs(block).mean())
+        self.smooth &= bool(np.abs(rough).max() <= rounding)
+        self._unit = self._unit or float(np.abs(rough).max())
+        sizes = sizes_of(bits) + self._start.bit_count()
+        self._squares += np.bincount(sizes, (rough / (self._unit or 1)) ** 2, self._run.n + 1)
+        self._dof += np.bincount(sizes, minlength=self._run.n + 1) * high.mean()
+        self._start += len(block)
+
+    def error(self) -> tuple[float, float]:
+        """The standard error of every value if all of that is noise, and its degrees of freedom."""
+        dof = np.maximum(self._dof, 1e-300)
+        parts = _squared_weights(self._run) * self._squares / dof
+        doubt = max((parts**2 / dof).sum(), 1e-300)
+        return self._unit * np.sqrt(parts.sum()), max(parts.sum() ** 2 / doubt, 1)
+
+
+def _check_bounds(run: Run, table: Array) -> None:
+    assert run.bounds is not None
+    for slot, player in enumerate(run.players.tolist()):
+        without, joined = (half.ravel() for half in without_and_with(table, player))
+        run.check_bounds(
+            np.full(len(without), slot), without, joined, partial(_joined, run, player)
+        )
+
+
+def _joined(run: Run, player: int, position: int) -> Masks:
+    return masks_at(np.array([place_without(position, player)]), run.n)[0]
+
+
+def enumerate_all(run: Run) -> None:
+    """Record the value of the whole table, with the error that noise may leave in it."""
+    n, players, unsure = run.n, len(run.players), run.noisy or not run.noise.thorough
+    # Repeats need a few draws of every size to show the variance.
+    repeats = run.noisy and run.bounds is None and run.evaluate.budget - 2**n >= 2 * (n + 1)
+    keeps = n <= MOST_PLAYERS_TO_KEEP and (repeats or run.bounds is not None)
+    roughness, kept = _Roughness(run), []
+
+    def inspect(_: Game, blocks: Iterable[Array]) -> Iterator[Array]:
+        for block in blocks:
+            if keeps:
+                kept.append(block)
+            if unsure:
+                roughness.add(block)
+            yield block
+
+    result = solve(_Evaluated(run), run.quantity, inspect)
+    values, run.baseline = result.values[run.players], result.baseline
+    if repeats and keeps:
+        _repeat(run, np.concatenate(kept))
+        return
+    exact = not unsure or (roughness.smooth and not run.noisy)
+    if run.bounds is not None:
+        if keeps:
+            _check_bounds(run, np.concatenate(kept))
+        # A player's contributions share no coalition, so any noise in them is independent.
+        samples = np.inf if exact else 1 / _coalition_weights(run)[0].max()
+        run.guarantee = Guarantee(run.bounds.low, run.bounds.high, np.full(players, samples))
+    if exact:
+        run.record(values, np.zeros(players), np.full(players, np.inf))
+        return
+    run.details["noisy"] = run.noisy or None
+    stderr, dof = (np.full(players, figure) for figure in roughness.error())
+    run.record(*run.guard_flat(values, stderr, dof, weight=2.0**-n))
+
+
+def _repeat(run: Run, table: Array) -> None:
+    """Spend the rest of the budget by Neyman's allocation, for noise of one level everywhere."""
+    n, sizes, (inside, outside) = run.n, sizes_of(run.n), _coalition_weights(run)
+    repeats = Repeats(run.evaluate, partial(masks_at, n=n), sizes, table, run.noise)
+    groups = [run.generator.permutation(np.flatnonzero(sizes == s)) for s in range(n + 1)]
+    populations = binomials(n).astype(np.int64)
+    shares, endless = np.sqrt(_squared_weights(run) * populations), np.full(n + 1, np.inf)
+
+    def weights(places: Array) -> Array:
+        members, size = masks_at(places, n)[:, run.players], sizes[places, None]
+        return np.where(members, inside[size], -outside[size])
+
+    drawn, spare = np.zeros(n + 1, dtype=np.int64), run.evaluate.left
+    stages = run.stages(spare, _FIRST_REPEATS) if run.precision else [spare]
+    for total in stages:
+        even = min(int(_EVEN_SHARE * total), total - drawn.sum()) // (n + 1)
+        least = populations + np.maximum(drawn, even)
+        wanted = apportion(shares, 2**n + total, least, endless) - populations
+        repeats.draw(spread_over(groups, wanted) - spread_over(groups, drawn))
+        drawn, means = wanted, repeats.means
+        values = run.quantity.average(marginal_sums([means], n)[0])[run.players]
+        run.baseline = means[0]
+        run.record(*run.guard_flat(values, *repeats.error(weights), weight=1 / (2**n + total)))
+        if run.finished:
+            return

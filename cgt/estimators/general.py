@@ -1,0 +1,196 @@
+"""Estimate any quantity, by any method, on given resources."""
+
+import math
+import warnings
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from cgt._util.progress import Progress
+from cgt.base.derived import for_sampling, hidden_evaluations, rule_note
+from cgt.base.game import Game, is_steady, require_game
+from cgt.base.players import Roster
+from cgt.estimators.bounds import read_bounds
+from cgt.estimators.covers import require_affordable, without_frozen_noise
+from cgt.estimators.estimate import Estimate
+from cgt.estimators.evaluator import Evaluator
+from cgt.estimators.method import Method, hand_over, method_class, method_names, read_method
+from cgt.estimators.methods.exact import Exact
+from cgt.estimators.noise import check_noise, sampling_allowance, table_allowance
+from cgt.estimators.quantity import read_quantity
+from cgt.estimators.run import Run
+from cgt.estimators.task import DEFAULT_CEILING, Resources, Task
+from cgt.running.resources import resources as open_resources, within
+
+# A run to a precision sizes its noise check as if it would take this much for each player.
+_EXPECTED_PER_PLAYER = 400
+
+
+def estimate_quantity(
+    game: Game,
+    quantity: Any,
+    method: Method | str,
+    resources: Resources | int,
+    *,
+    rng: Any = None,
+    players: Iterable[Hashable] | None = None,
+    bounds: Any = None,
+) -> Estimate:
+    """Estimate a semivalue, with standard errors, using nothing but evaluations.
+
+    Parameters
+    ----------
+    game : Game
+    quantity : {"shapley", "banzhaf"}, sequence of n numbers, or cgt.structure.Weighting
+        What to estimate. Numbers are weights by size, as `cgt.semivalue` takes them.
+    method : Method or str
+        How. A string stands for that method with its default options.
+    resources : Resources or int
+        How much, and where. A number is a budget.
+    rng, players, bounds
+        As for `cgt.estimate_shapley`.
+
+    Returns
+    -------
+    Estimate
+
+    Raises
+    ------
+    ValueError
+        If the method cannot estimate the quantity or honour the bounds, or needs a larger budget.
+
+    Examples
+    --------
+    >>> import cgt
+    >>> from cgt.estimators import MonteCarlo, Resources, estimate_quantity
+    >>> game, weights = cgt.games.random_coverage(12, rng=0), [0.5, 0.3, 0.2] + [0] * 9
+    >>> found = estimate_quantity(game, weights, MonteCarlo(), Resources(precision=0.5), rng=0)
+    >>> bool(abs(found.values - cgt.semivalue(game, weights).values).max() < 1)
+    True
+    """
+    return estimate_for_caller(
+        game, quantity, read_method(method), resources, rng=rng, players=players, bounds=bounds
+    )
+
+
+def estimate_for_caller(
+    game: Game,
+    quantity: Any,
+    method: Method,
+    resources: Resources | int,
+    *,
+    rng: Any,
+    players: Iterable[Hashable] | None,
+    bounds: Any,
+) -> Estimate:
+    """`estimate_quantity` for a public function, whose caller is the one that is warned."""
+    require_game(game)
+    resources = resources if isinstance(resources, Resources) else Resources(resources)
+    positions = np.array(range(game.n) if players is None else game.players.ordered(players))
+    roster = game.players if players is None else Roster([game.players[i] for i in positions])
+    task = Task(
+        quantity=read_quantity(quantity, game.n),
+        players=positions,
+        budget=_budget(resources, method, len(roster)),
+        precision=resources.precision,
+        level=resources.level,
+        bounds=None if bounds is None else read_bounds(bounds, game.players, positions),
+        steady=is_steady(game),
+    )
+    _require_able(method, task)
+    asked, method = method, Exact() if game.n == 1 else method
+    _require_budget(asked.name, method, task, resources.samples)
+    keeps_cover = isinstance(asked, Exact) or (
+        method.enumerates(task) and hidden_evaluations(game) <= task.budget
+    )
+    game = game if keeps_cover else for_sampling(game)
+    require_affordable(game, task.budget)
+
+    run = _run(game, task, method, resources, rng)
+    evaluator = run.evaluate
+    converged = None if task.precision is None else run.converged
+    if converged is False:
+        message = f"{evaluator.cost:,} evaluations did not reach a precision of {task.precision}"
+        if run.finished:
+            message += "; the players who miss it showed no variation at all"
+        warnings.warn(message, stacklevel=3)
+    run.snapshots[-1] = run.snapshots[-1]._replace(evaluations=evaluator.cost)
+    return Estimate.after(
+        run.snapshots,
+        name=task.quantity.name,
+        players=roster,
+        baseline=run.baseline + float(evaluator.origin or 0),
+        rule=rule_note(evaluator.game),
+        method=run.method,
+        ranks=run.ranks,
+        details={"noisy": run.noisy} | run.details,
+        cached=evaluator.cached,
+        converged=converged,
+        guarantee=run.guarantee,
+    )
+
+
+def _budget(resources: Resources, method: Method, players: int) -> int:
+    if resources.samples is None:
+        return DEFAULT_CEILING if resources.budget is None else resources.budget
+    if method.sample_overhead is None:
+        raise ValueError(
+            f"method {method.name!r} takes a budget: samples is for the OPS paper's methods"
+        )
+    return 2 * players * resources.samples + method.sample_overhead
+
+
+def _require_able(method: Method, task: Task) -> None:
+    def is_able(candidate: Method) -> bool:
+        honours = task.bounds is None or candidate.honours_bounds()
+        return honours and candidate.estimates(task.quantity)
+
+    if not is_able(method):
+        able = ", ".join(repr(name) for name in method_names() if is_able(method_class(name)()))
+        fault = (
+            "cannot honour bounds, or not with these options"
+            if method.estimates(task.quantity)
+            else f"cannot estimate this {task.quantity.name}"
+        )
+        raise ValueError(f"method {method.name!r} {fault}: method must be one of {able}")
+
+
+def _require_budget(name: str, method: Method, task: Task, samples: int | None) -> None:
+    least = method.least_budget(task)
+    if task.budget < least and samples is not None:
+        fewest = samples + math.ceil((least - task.budget) / (2 * len(task.players)))
+        raise ValueError(f"samples must be at least {fewest} for method {name!r} on this game")
+    if task.budget < least:
+        raise ValueError(f"budget must be at least {least} for method {name!r} on this game")
+
+
+def _run(game: Game, task: Task, method: Method, resources: Resources, rng: Any) -> Run:
+    """Check the game for noise with what the method can spare, and then run the method."""
+    n, enumerates = task.n, method.enumerates(task)
+    needed = max(1 << n if enumerates else method.least_budget(task), hidden_evaluations(game))
+    expected = min(task.budget, _EXPECTED_PER_PLAYER * n) if task.precision else task.budget
+    allowance = table_allowance(n) if enumerates else sampling_allowance(n, expected)
+    # A number of samples is no budget, so the check comes on top of it.
+    on_top = resources.samples is not None
+    allowance = allowance if on_top else min(allowance, task.budget - needed)
+    total = needed if enumerates else task.budget
+    with (
+        open_resources(resources.n_jobs, resources.checkpoint) as opened,
+        Progress(total, "evaluations") as progress,
+    ):
+        game, generator = within(opened, game), np.random.default_rng(opened.seed(rng))
+        evaluator = Evaluator(game, task.budget + (allowance if on_top else 0), progress)
+        noise = check_noise(evaluator, generator, allowance, for_table=enumerates)
+        if on_top:
+            evaluator.budget = task.budget + evaluator.spent
+        if noise.found:
+            evaluator.game = without_frozen_noise(game)
+        evaluator.pay_for_covers()
+        # A cache would make one draw stand for all.
+        evaluator.capacity = resources.cache if noise.found is False else 0
+        run = Run(task, evaluator, generator, noise)
+        hand_over(run, method)
+    if not run.snapshots:
+        raise TypeError(f"method {method.name!r} must call run.record or run.record_mean")
+    return run

@@ -1,0 +1,83 @@
+"""Naive Monte Carlo: each player's contribution to independent random coalitions of its own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from cgt.base.numbers import Array, Masks
+from cgt.estimators.marginals import Draw, RankRecorder, draw
+from cgt.estimators.method import Method
+from cgt.estimators.moments import Moments
+from cgt.estimators.quantity import Quantity, is_semivalue, is_shapley, size_chances
+from cgt.estimators.run import Report, Run
+from cgt.estimators.sharing import cells_in_batches, split_evenly
+from cgt.estimators.task import Task
+
+_LEAST_SAMPLES = 2
+# Fewer samples than this give too unsure a variance to stop on.
+_LEAST_SAMPLES_TO_STOP = 30
+
+
+@dataclass(frozen=True)
+class MonteCarlo(Method):
+    """The mean of marginal contributions to random coalitions, for any semivalue: "mc".
+
+    Examples
+    --------
+    >>> import cgt
+    >>> game = cgt.games.AdditiveGame([1, 2, 3])
+    >>> cgt.estimate_banzhaf(game, 100, cgt.estimators.MonteCarlo()).values
+    array([1., 2., 3.])
+    """
+
+    name = "mc"
+    sample_overhead = 1
+
+    def estimates(self, quantity: Quantity) -> bool:
+        """Any semivalue."""
+        return is_semivalue(quantity)
+
+    def honours_bounds(self) -> bool:
+        """It does."""
+        return True
+
+    def least_budget(self, task: Task) -> int:
+        """The baseline, and enough samples of each player to show a variance."""
+        return 1 + 2 * len(task.players) * _LEAST_SAMPLES
+
+    def run(self, run: Run) -> None:
+        """Spend the budget equally on the players."""
+        n, players = run.n, len(run.players)
+        run.baseline = run.evaluate(np.zeros((1, n), dtype=bool))[0]
+        moments, recorder = Moments((players,), order=4), RankRecorder(players, n)
+        chances = None if is_shapley(run.quantity) else size_chances(run.quantity)
+
+        def requests(before: int, after: int) -> Iterator[tuple[Draw, Masks]]:
+            counts = split_evenly(after, players) - split_evenly(before, players)
+            for slots in cells_in_batches(counts, max(run.evaluate.batch // 2, 1)):
+                ranks = run.generator.choice(n, size=len(slots), p=chances)
+                drawn = draw(run, slots, ranks, paired=False)
+                yield drawn, drawn.masks
+
+        def add(drawn: Draw, worths: Array) -> None:
+            drawn.check_bounds(run, worths)
+            contributions = drawn.units(worths)
+            moments.add(drawn.slots, contributions)
+            recorder.add(drawn.slots, drawn.ranks, contributions)
+            if recorder.wants_magnitudes:
+                recorder.add_magnitudes(drawn.slots, worths[1::2])
+
+        def report() -> Report:
+            count, dof = moments.count, 1 / moments.instability
+            run.promise(count, moments.spread, stages)
+            stderr = moments.spread / np.sqrt(count)
+            return run.guard(
+                moments.mean, stderr, dof, 1 / count, recorder.jump, recorder.magnitude
+            )
+
+        first = _LEAST_SAMPLES_TO_STOP if run.precision else _LEAST_SAMPLES
+        stages = run.stages(run.evaluate.left // 2, first=players * first)
+        run.sample((requests(*span) for span in pairwise([0, *stages])), add, report)
+        run.ranks = recorder.diagnostics()

@@ -1,0 +1,184 @@
+"""Find out whether a coalition has the same worth every time, by evaluating a few twice."""
+
+import copy
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+import numpy as np
+
+from cgt._util.progress import Progress
+from cgt.base.draws import random_masks
+from cgt.base.game import Game, guarantees, inner_games, is_steady
+from cgt.base.numbers import Array, Masks
+from cgt.base.rounding import Worths, relative_error, sizes_as_floats
+from cgt.estimators.evaluator import Evaluator
+from cgt.games.derived.threshold import ThresholdGame
+
+# A sampler gives the check a twentieth of its budget, between these limits. The least covers the
+# ends and one pair of a singleton, which are the worths that a method relies on most.
+_LEAST_CHECK, _USUAL_CHECK = 8, 64
+# Past that it gives a hundredth, until every size has been repeated this often.
+_MOST_REPEATS_BY_SIZE = 16
+# Two draws of a win or a loss often agree, so even a tiny table gets this many repeats.
+_LEAST_TABLE_CHECK = 24
+# With fewer than this, whole numbers that agree may well do so by chance.
+_LEAST_TO_TRUST_WHOLE = 8
+# The ends and a singleton come round again after this many other sizes.
+_SIZES_BETWEEN_ENDS = 10
+# Rounding bounds are likely values in single precision, so two draws get this much more room.
+_ROUNDING_MARGIN = 4
+# Copies at different places in a batch may be summed differently, but not by this share.
+_BEYOND_ANY_ROUNDING = 1e-3
+# Noise of a tenth of the worths' spread counts as loud: a model explains the rest of that spread.
+_LOUD_SHARE = 0.1
+# Even faint noise gets some repeats, since a model may explain nearly everything else.
+_LEAST_LOUDNESS = 0.25
+
+
+@dataclass(frozen=True)
+class Noise:
+    """What the check saw: two `draws` of some coalitions, and whether any of them differed.
+
+    `found` is None if the budget left no room to look. `thorough` says that a game without
+    differences may be called exact. There are no `masks` if only the game's parts were evaluated.
+    """
+
+    found: bool | None
+    thorough: bool
+    masks: Masks
+    draws: Array
+
+    @classmethod
+    def without_draws(cls, n: int, found: bool | None, thorough: bool) -> "Noise":
+        """A verdict that comes with no worths of the game itself."""
+        return cls(found, thorough, np.zeros((0, n), dtype=bool), np.zeros((2, 0)))
+
+    @property
+    def loudness(self) -> float:
+        """From near 0 to 1: how much of a sample's error is noise, which only repeats remove."""
+        if not self.draws.any():
+            return 1.0
+        draws = self.draws / np.abs(self.draws).max()
+        noise = np.sqrt(np.mean(np.subtract(*draws) ** 2) / 2)
+        loud = _LOUD_SHARE * draws.std()
+        return 1.0 if noise >= loud else max(float(noise / loud), _LEAST_LOUDNESS)
+
+
+def _thresholds(game: Game) -> list[Game]:
+    inner = [found for part in inner_games(game) for found in _thresholds(part)]
+    return [game, *inner] if isinstance(game, ThresholdGame) else inner
+
+
+def has_unsteady_cover(game: Game) -> bool:
+    """Whether a monotone cover keeps one draw of a game that is not known to be steady."""
+    return any(
+        "simple" in guarantees(vote)
+        and "monotone" not in guarantees(inner)
+        and not is_steady(inner)
+        for vote in _thresholds(game)
+        for inner in inner_games(vote)
+    )
+
+
+def _sources(game: Game) -> list[Game]:
+    """The games in which to look. A threshold hides most noise, and its cover all of it."""
+    if is_steady(game):
+        return []
+    if not _thresholds(game):
+        return [game]
+    return [source for part in inner_games(game) for source in _sources(part)] or [game]
+
+
+def _probes(n: int, pairs: int, generator: np.random.Generator) -> Masks:
+    """Coalitions of every size in turn, each before its complement, so all are in and out."""
+    others = generator.permutation(np.arange(2, n // 2 + 1)).tolist()
+    starts = range(0, max(len(others), 1), _SIZES_BETWEEN_ENDS)
+    order = [s for k in starts for s in (0, 1, *others[k : k + _SIZES_BETWEEN_ENDS])]
+    halves = random_masks(generator, np.array(list(islice(cycle(order), pairs))), n)
+    return np.stack([halves, ~halves], axis=1).reshape(-1, n)
+
+
+def _first_copies(masks: Masks) -> Array:
+    """For each row, the first row that has the same coalition."""
+    first: dict[bytes, int] = {}
+    return np.array([first.setdefault(row.tobytes(), k) for k, row in enumerate(masks)])
+
+
+def _errors(worths: Worths, n: int) -> Array:
+    """Rounding bounds, which see through single precision that was handed over as doubles."""
+    sizes, single = sizes_as_floats(worths.values), np.finfo(np.float32)
+    if worths.values.dtype != np.float64 or _whole(worths) or sizes.max() > single.max:
+        return worths.errors()
+    if not np.array_equal(sizes, sizes.astype(np.float32)):
+        return worths.errors()
+    # A model's output near 0 is what is left of terms as large as its usual outputs.
+    usual = np.maximum(sizes, np.median(sizes))
+    return np.maximum(worths.errors(), relative_error(n, float(single.eps)) * usual)
+
+
+def _whole(worths: Worths) -> bool:
+    return worths.values.dtype == object or bool(np.all(worths.values % 1 == 0))
+
+
+def _differ(masks: Masks, first: Worths, second: Worths) -> bool:
+    """Whether two draws of one coalition are further apart than their own rounding."""
+    n, copies = masks.shape[1], _first_copies(masks)
+    rounding = _ROUNDING_MARGIN * (_errors(first, n) + _errors(second, n))
+    if np.any(sizes_as_floats(first.values - second.values) > rounding):
+        return True
+    coarse = rounding + _BEYOND_ANY_ROUNDING * sizes_as_floats(first.values).max()
+    return bool(np.any(sizes_as_floats(first.values - first.values[copies]) > coarse))
+
+
+def has_noise(game: Game, allowance: int) -> tuple[bool, int]:
+    """For a job that is no estimator: whether noise was seen, and the evaluations that it took."""
+    with Progress(allowance, "evaluations") as progress:
+        evaluate = Evaluator(game, allowance, progress)
+        # Which coalitions are repeated is no part of the job's own random choices.
+        found = check_noise(evaluate, np.random.default_rng(0), allowance).found
+    return bool(found), evaluate.spent
+
+
+def sampling_allowance(n: int, budget: int) -> int:
+    """What a sampler with this budget spends on the check."""
+    usual = min(max(budget // 20, _LEAST_CHECK), _USUAL_CHECK)
+    return max(usual, min(budget // 100, 2 * _MOST_REPEATS_BY_SIZE * (n + 1)))
+
+
+def table_allowance(n: int) -> int:
+    """What an enumeration spends on the check, beyond its 2^n evaluations."""
+    sixteenth = min(1 << max(n - 4, 0), _MOST_REPEATS_BY_SIZE * (n + 1))
+    return max(_LEAST_TABLE_CHECK, 3 * (n + 1), sixteenth)
+
+
+def check_noise(
+    evaluate: Evaluator, generator: np.random.Generator, allowance: int, for_table: bool = False
+) -> Noise:
+    """Evaluate one batch twice, within an allowance. The same batch rounds the same way.
+
+    With `for_table` the first draws will be part of a table, so they are not counted against the
+    allowance. The generator is left as it was.
+    """
+    game, sources = evaluate.game, _sources(evaluate.game)
+    if not sources:
+        return Noise.without_draws(game.n, False, thorough=True)
+    generator = np.random.default_rng(copy.deepcopy(generator).integers(2**63))
+    direct = sources[0] is game
+    pairs = allowance // (2 if for_table and direct else 4)
+    if pairs == 0:
+        return Noise.without_draws(game.n, None, thorough=False)
+    batches = [_probes(source.n, pairs, generator) for source in sources]
+    if for_table and direct:
+        is_copy = _first_copies(batches[0]) != np.arange(2 * pairs)
+        batches = [batches[0][np.cumsum(1 + is_copy) <= allowance]]
+    evaluate.charge(2 * len(batches[0]))
+
+    found, thorough = False, True
+    for source, masks in zip(sources, batches, strict=True):
+        first, second = (evaluate.measure(source, masks) for _ in range(2))
+        found |= _differ(masks, first, second)
+        thorough &= len(np.unique(masks.sum(axis=1))) == source.n + 1
+        thorough &= allowance >= _LEAST_TO_TRUST_WHOLE or not _whole(first)
+    if not direct:
+        return Noise.without_draws(game.n, found, thorough)
+    return Noise(found, thorough, masks, np.array([evaluate.as_floats(w) for w in (first, second)]))

@@ -1,0 +1,1 @@
+"""What the OPS paper's stratified methods share."""

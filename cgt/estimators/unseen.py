@@ -1,0 +1,44 @@
+"""Allow for events that a sample may have missed."""
+
+import numpy as np
+
+from cgt.base.numbers import Array
+
+# An event not seen in m samples has a chance below 3/m at 95% confidence: 1.96 of these over m.
+RULE_OF_THREE = 3 / 1.96
+# A variance with no more degrees of freedom than this rests on a few events.
+_RARE_DOF = 8
+# A player who always adds this many times what the usual one ever does is a giant.
+_GIANT = 30
+
+
+def giants(some: Array, others: Array) -> Array:
+    """Given two extreme contributions of each player: what a giant adds in both, and otherwise 0.
+
+    That part is fixed. It says nothing of how far a contribution may jump, and in a fit it would
+    drown the other players' interactions.
+    """
+    least, most = np.sort(np.abs([some, others]), axis=0)
+    usual = np.median(most[most > 0]) if most.any() else 0.0
+    is_giant = (np.sign(some) == np.sign(others)) & (least > _GIANT * usual)
+    return np.where(is_giant, np.sign(some) * least, 0)
+
+
+def jump_sizes(jump: float, span: float, rounding: Array) -> Array:
+    """How large an unseen event may be: the `jump` seen, or else the worths' `span`, or else 1."""
+    return np.where(jump > rounding, jump, np.where(span > rounding, span, 1 + 2 * rounding))
+
+
+def share_doubt(stderr: Array, dof: Array, weight: Array | float) -> tuple[Array, Array]:
+    """Standard errors and degrees of freedom, once each player has learnt from the others'."""
+    varies = np.isfinite(dof)
+    # Where several players owe their variance to a few jumps, others may have missed theirs.
+    rare = varies & (dof <= _RARE_DOF) & (3 * np.minimum(dof, _RARE_DOF) * weight < 1)
+    missed = np.zeros(len(dof), dtype=bool)
+    if np.count_nonzero(rare) >= max(2, len(stderr) / 10):
+        jump = np.median(stderr[rare] / np.sqrt(np.maximum(dof[rare] / 2, 1)))
+        missed = varies & (stderr < jump / 2)
+        stderr = np.where(missed, RULE_OF_THREE * jump, stderr)
+    if varies.any():  # A sample that missed the tail looks tame, so doubt is shared.
+        dof = np.where(varies, np.minimum(dof, 1 / np.mean(1 / dof[varies])), dof)
+    return stderr, np.where(missed, np.inf, dof)
