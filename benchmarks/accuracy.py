@@ -53,7 +53,10 @@ def runs(options, name, multiple, method, seeds):
         start, coverage = time.process_time(), np.nan
         if method in OURS:
             found = cgt.estimate_shapley(
-                cgt.FunctionGame(timed, n, True), multiple * n, rng=seed, **OURS[method]
+                cgt.FunctionGame(timed, n, True, steady=True),
+                multiple * n,
+                rng=seed,
+                **OURS[method],
             )
         else:
             found = PEERS.get(method, SHAPLEIG)(n, timed, multiple * n, seed)

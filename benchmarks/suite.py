@@ -1,16 +1,15 @@
 """Games with exact Shapley values, as (n, a function of masks, the values).
 
-The 13 games of ../shared/estimator/suite.py are used when that folder is there. Their instance 0
-was used for tuning, and that of the families here to confirm the choice of surrogates.
+Instance 0 of the first 13 was used for tuning, and that of the rest to confirm the choice of
+surrogates.
 """
-
-import importlib.util
 
 import numpy as np
 from scipy.special import expit
 
 import cgt
-from benchmarks.harness import DATA
+from benchmarks.model_games import forest, gbm, mlp, r2, relu, svm
+from benchmarks.truths import conjunctions, ridge_values
 
 
 def _solved(game):
@@ -24,21 +23,24 @@ def _of_weighted_sum(weights, link):
     return len(weights), lambda masks: link(masks @ weights), np.diff(link(totals)) @ curve
 
 
-def facility(n, generator):
+def facility(n, seed):
+    generator = np.random.default_rng(seed)
     places, clients = generator.random((n, 1, 2)), generator.random((60, 2))
     return _solved(
         cgt.games.FacilityLocationGame(np.exp(-5 * np.linalg.norm(places - clients, axis=2)))
     )
 
 
-def logdet(n, generator):
+def logdet(n, seed):
+    generator = np.random.default_rng(seed)
     points = generator.normal(size=(n, 2))
     kernel = np.exp(-((points[:, None] - points) ** 2).sum(axis=2) / 2)
     return _solved(cgt.to_table(cgt.games.LogDetGame(np.eye(n) + 10 * kernel)))
 
 
-def network(n, generator):
+def network(n, seed):
     """The number of connected pairs in the subgraph of a random graph."""
+    generator = np.random.default_rng(seed)
     edges = np.triu(generator.random((n, n)) < 3 / n, 1)
     edges = edges | edges.T | np.eye(n, dtype=bool)
 
@@ -51,40 +53,81 @@ def network(n, generator):
     return _solved(cgt.to_table(cgt.FunctionGame(connected_pairs, n, vectorized=True)))
 
 
-def bankruptcy(n, generator):
+def bankruptcy(n, seed):
+    generator = np.random.default_rng(seed)
     claims = np.ceil(generator.lognormal(2, 1, n)).astype(int)
     return _of_weighted_sum(claims, lambda total: np.maximum(total - 0.6 * claims.sum(), 0))
 
 
-def logistic(n, generator):
+def logistic(n, seed):
+    generator = np.random.default_rng(seed)
     weights = np.ceil(generator.exponential(10, n)).astype(int)
     return _of_weighted_sum(weights, lambda total: expit(12 * (total / weights.sum() - 0.4)))
 
 
-OWN = {
-    "facility_40": facility,
-    "logdet_15": logdet,
-    "network_14": network,
-    "bankruptcy_25": bankruptcy,
-    "logistic_60": logistic,
+def coverage(n, seed):
+    generator = np.random.default_rng(seed)
+    covers = generator.random((4 * n, n)) < generator.uniform(0.01, 0.15, n)
+    covers = covers[covers.any(axis=1)].astype(float)
+    weights = generator.exponential(size=len(covers))
+    truth = (weights / covers.sum(axis=1)) @ covers
+    return n, lambda masks: (masks @ covers.T > 0) @ weights, truth
+
+
+def voting(n, seed):
+    """Instance 0 of 51 voters is the US electoral college. The others draw weights and a quota."""
+    if (n, seed) == (51, 0):
+        weights, quota = np.sort(cgt.games.voting_body("us-electoral-college").weights)[::-1], 270
+    else:
+        generator = np.random.default_rng(seed)
+        weights = np.ceil(generator.lognormal(2, 0.8, n)).astype(int)
+        quota = int(weights.sum() * generator.uniform(0.5, 0.7)) + 1
+    truth = ridge_values(weights, lambda total: total >= quota)
+    return n, lambda masks: (masks @ weights >= quota).astype(float), truth
+
+
+def airport(n, seed):
+    generator = np.random.default_rng(seed)
+    costs = np.sort(generator.integers(1, 11, n)).astype(float)
+    truth = np.cumsum(np.diff(costs, prepend=0) / np.arange(n, 0, -1))
+    order = generator.permutation(n)
+    return n, lambda masks: (masks * costs[order]).max(axis=1), truth[order]
+
+
+def unanimity(n, seed):
+    """2n unanimity games on 1 to 6 players, with normal coefficients."""
+    generator, outside = np.random.default_rng(seed), np.ones((2 * n, n))
+    for row in outside:
+        row[generator.choice(n, generator.integers(1, 7), replace=False)] = 0
+    return conjunctions(generator.normal(size=2 * n), np.ones_like(outside), outside)
+
+
+GAMES = {
+    f"{family.__name__}_{n}": (family, n)
+    for family, n in [
+        (gbm, 14),
+        (forest, 13),
+        (mlp, 16),
+        (svm, 14),
+        (r2, 15),
+        (gbm, 30),
+        (unanimity, 30),
+        (coverage, 50),
+        (voting, 51),
+        (forest, 60),
+        (relu, 40),
+        (airport, 100),
+        (svm, 100),
+        (facility, 40),
+        (logdet, 15),
+        (network, 14),
+        (bankruptcy, 25),
+        (logistic, 60),
+    ]
 }
-
-
-def _shared_suite():
-    path = DATA.parent / "estimator" / "suite.py"
-    if not path.is_file():
-        return None
-    spec = importlib.util.spec_from_file_location("shared_suite", path)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-SHARED = _shared_suite()
-NAMES = [*(SHARED.NAMES if SHARED else []), *OWN]
+NAMES = list(GAMES)
 
 
 def load(name, instance):
-    if name in OWN:
-        return OWN[name](int(name.rpartition("_")[2]), np.random.default_rng(instance))
-    return SHARED.load(name, instance)[1:]
+    family, n = GAMES[name]
+    return family(n, instance)

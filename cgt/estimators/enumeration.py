@@ -22,6 +22,8 @@ MOST_PLAYERS_TO_KEEP = 22
 # Loud noise calls for a third of the budget on the smallest and largest coalitions. With less
 # than that to spare, sampling the middle sizes beats visiting them all.
 _TABLES_TO_REPEAT = 1.5
+# Faint noise needs less, and noise below this share of the worths' spread needs none.
+_TABLES_IF_FAINT, _NEGLIGIBLE_NOISE = 1.06, 1e-4
 # Up to here there is no middle worth sampling.
 _MOST_PLAYERS_WITHOUT_MIDDLE = 5
 # The share of the repeats that goes to all sizes alike, so that each shows its variance.
@@ -37,8 +39,10 @@ def suits_enumeration(run: Run, least_sample: int) -> bool:
         return True
     if run.bounds is not None or run.n > MOST_PLAYERS_TO_KEEP:
         return False
-    roomy = run.evaluate.left >= _TABLES_TO_REPEAT * 2**run.n
-    return roomy or run.noise.loudness < 1 or run.n <= _MOST_PLAYERS_WITHOUT_MIDDLE
+    if run.n <= _MOST_PLAYERS_WITHOUT_MIDDLE or run.noise.relative < _NEGLIGIBLE_NOISE:
+        return True
+    tables = _TABLES_IF_FAINT if run.noise.loudness < 1 else _TABLES_TO_REPEAT
+    return run.evaluate.left >= tables * 2**run.n
 
 
 class _Evaluated(Game):

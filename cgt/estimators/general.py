@@ -17,7 +17,7 @@ from cgt.estimators.estimate import Estimate
 from cgt.estimators.evaluator import Evaluator
 from cgt.estimators.method import Method, hand_over, method_class, method_names, read_method
 from cgt.estimators.methods.exact import Exact
-from cgt.estimators.noise import check_noise, sampling_allowance, table_allowance
+from cgt.estimators.noise import check_for_sampler, check_noise, table_allowance
 from cgt.estimators.quantity import read_quantity
 from cgt.estimators.run import Run
 from cgt.estimators.task import DEFAULT_CEILING, Resources, Task
@@ -170,18 +170,22 @@ def _run(game: Game, task: Task, method: Method, resources: Resources, rng: Any)
     n, enumerates = task.n, method.enumerates(task)
     needed = max(1 << n if enumerates else method.least_budget(task), hidden_evaluations(game))
     expected = min(task.budget, _EXPECTED_PER_PLAYER * n) if task.precision else task.budget
-    allowance = table_allowance(n) if enumerates else sampling_allowance(n, expected)
     # A number of samples is no budget, so the check comes on top of it.
     on_top = resources.samples is not None
-    allowance = allowance if on_top else min(allowance, task.budget - needed)
+    spare = max(task.budget, table_allowance(n)) if on_top else task.budget - needed
     total = needed if enumerates else task.budget
     with (
         open_resources(resources.n_jobs, resources.checkpoint) as opened,
         Progress(total, "evaluations") as progress,
     ):
         game, generator = within(opened, game), np.random.default_rng(opened.seed(rng))
-        evaluator = Evaluator(game, task.budget + (allowance if on_top else 0), progress)
-        noise = check_noise(evaluator, generator, allowance, for_table=enumerates)
+        evaluator = Evaluator(game, task.budget + (spare if on_top else 0), progress)
+        if enumerates:
+            noise = check_noise(
+                evaluator, generator, min(table_allowance(n), spare), for_table=True
+            )
+        else:
+            noise = check_for_sampler(evaluator, generator, expected, spare)
         if on_top:
             evaluator.budget = task.budget + evaluator.spent
         if noise.found:

@@ -21,6 +21,8 @@ _LEAST_CHECK, _USUAL_CHECK = 8, 64
 _MOST_REPEATS_BY_SIZE = 16
 # Two draws of a win or a loss often agree, so even a tiny table gets this many repeats.
 _LEAST_TABLE_CHECK = 24
+# A sampler looks again if it saw only two worths, up to this many evaluations or a sixth of all.
+_WIN_OR_LOSE_CHECK = 40
 # With fewer than this, whole numbers that agree may well do so by chance.
 _LEAST_TO_TRUST_WHOLE = 8
 # The ends and a singleton come round again after this many other sizes.
@@ -54,14 +56,17 @@ class Noise:
         return cls(found, thorough, np.zeros((0, n), dtype=bool), np.zeros((2, 0)))
 
     @property
-    def loudness(self) -> float:
-        """From near 0 to 1: how much of a sample's error is noise, which only repeats remove."""
-        if not self.draws.any():
+    def relative(self) -> float:
+        """The noise's standard deviation over that of the worths, or 1 if that is unknown."""
+        if not self.draws.size or np.ptp(self.draws) == 0:
             return 1.0
         draws = self.draws / np.abs(self.draws).max()
-        noise = np.sqrt(np.mean(np.subtract(*draws) ** 2) / 2)
-        loud = _LOUD_SHARE * draws.std()
-        return 1.0 if noise >= loud else max(float(noise / loud), _LEAST_LOUDNESS)
+        return float(np.sqrt(np.mean(np.subtract(*draws) ** 2) / 2) / draws.std())
+
+    @property
+    def loudness(self) -> float:
+        """Up to 1: how much of a sample's error is noise, which only repeats remove."""
+        return min(max(self.relative / _LOUD_SHARE, _LEAST_LOUDNESS), 1.0)
 
 
 def _thresholds(game: Game) -> list[Game]:
@@ -145,6 +150,21 @@ def sampling_allowance(n: int, budget: int) -> int:
     return max(usual, min(budget // 100, 2 * _MOST_REPEATS_BY_SIZE * (n + 1)))
 
 
+def check_for_sampler(
+    evaluate: Evaluator, generator: np.random.Generator, budget: int, spare: int
+) -> Noise:
+    """Check in proportion to a budget, with at most `spare` evaluations."""
+    allowance = min(sampling_allowance(evaluate.game.n, budget), spare)
+    first = check_noise(evaluate, generator, allowance)
+    more = min(_WIN_OR_LOSE_CHECK, budget // 6, spare) - evaluate.spent
+    if first.found is not False or len(np.unique(first.draws)) not in (1, 2) or more < 4:
+        return first
+    second = check_noise(evaluate, generator, more)
+    masks, draws = np.vstack([first.masks, second.masks]), np.hstack([first.draws, second.draws])
+    found = second.found or _differ(masks, Worths(draws[0]), Worths(draws[0]))
+    return Noise(found, first.thorough or second.thorough, masks, draws)
+
+
 def table_allowance(n: int) -> int:
     """What an enumeration spends on the check, beyond its 2^n evaluations."""
     sixteenth = min(1 << max(n - 4, 0), _MOST_REPEATS_BY_SIZE * (n + 1))
@@ -162,7 +182,7 @@ def check_noise(
     game, sources = evaluate.game, _sources(evaluate.game)
     if not sources:
         return Noise.without_draws(game.n, False, thorough=True)
-    generator = np.random.default_rng(copy.deepcopy(generator).integers(2**63))
+    generator = np.random.default_rng([copy.deepcopy(generator).integers(2**63), evaluate.spent])
     direct = sources[0] is game
     pairs = allowance // (2 if for_table and direct else 4)
     if pairs == 0:

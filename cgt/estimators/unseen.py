@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from cgt.base.numbers import Array
+from cgt.base.numbers import Array, Masks
+from cgt.estimators.repeats import Error
+from cgt.estimators.target import Target
 
 # An event not seen in m samples has a chance below 3/m at 95% confidence: 1.96 of these over m.
 RULE_OF_THREE = 3 / 1.96
@@ -10,6 +12,8 @@ RULE_OF_THREE = 3 / 1.96
 _RARE_DOF = 8
 # A player who always adds this many times what the usual one ever does is a giant.
 _GIANT = 30
+# A player whose value is this many times the upper quartile lies in a heavy tail.
+_LEADER = 8
 
 
 def giants(some: Array, others: Array) -> Array:
@@ -22,6 +26,35 @@ def giants(some: Array, others: Array) -> Array:
     usual = np.median(most[most > 0]) if most.any() else 0.0
     is_giant = (np.sign(some) == np.sign(others)) & (least > _GIANT * usual)
     return np.where(is_giant, np.sign(some) * least, 0)
+
+
+def leaders(values: Array) -> Masks:
+    """The players whose values tower over most others'."""
+    sizes = np.abs(values)
+    return sizes > _LEADER * np.sort(sizes)[(len(sizes) - 1) * 3 // 4]
+
+
+def in_small_coalitions(target: Target, counts: Array, unseen: Array, misses: Array) -> Error:
+    """The error from small coalitions with a player in them, while a sample may hold none.
+
+    They are rare and weigh much, and they are where a model fits a leading player worst. So
+    its residuals look too tame until one is drawn. `counts` and `unseen` are each stratum's random
+    pairs and the share that they stand for, and `misses` the residual to expect of each player.
+    """
+    chances = target.sizes / target.n
+    weights = unseen * target.stratum_scales * (1 - target.centres[target.sizes])
+    none_so_far = np.exp(-np.cumsum(counts * chances))
+    variance = (none_so_far * chances * weights**2 / np.where(counts > 0, counts, np.inf)).sum()
+    return Error(misses * np.sqrt(variance), np.full(len(misses), np.inf))
+
+
+def leading_misses(values: Array, first: Array, last: Array, largest: float) -> Array:
+    """The residual to expect in a leader's small coalitions, and 0 for other players.
+
+    It is as much as the leader's contribution varies, up to the `largest` residual seen.
+    """
+    varying = np.maximum(np.abs(first - last), np.abs(values - giants(first, last)))
+    return np.where(leaders(values), np.minimum(varying, largest), 0)
 
 
 def jump_sizes(jump: float, span: float, rounding: Array) -> Array:

@@ -216,6 +216,11 @@ class CrossFit:
         return np.sum(parts, axis=0)
 
     @property
-    def random_rows(self) -> int:
-        """How many pairs were held out in turn."""
-        return len(self._random)
+    def largest_residual(self) -> float:
+        """The worst miss of a held-out pair, in the game's own units."""
+        return self.unit * float(np.abs(self._residuals).max())
+
+    @property
+    def random_counts(self) -> Array:
+        """How many pairs of each stratum were held out in turn."""
+        return np.bincount(self._pairs.strata[self._random], minlength=len(self._tested))

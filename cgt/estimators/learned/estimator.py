@@ -19,6 +19,7 @@ from cgt.estimators.run import Report, Run
 from cgt.estimators.sharing import apportion, at_most
 from cgt.estimators.target import target_for
 from cgt.estimators.task import Task
+from cgt.estimators.unseen import in_small_coalitions, leading_misses
 from cgt.surrogates.interface import Surrogate
 
 # Pairs kept for fitting. Further ones only correct the fitted model, and are then forgotten.
@@ -92,15 +93,21 @@ class _Sample:
             return np.zeros(len(self.pairs.counts) + 1, dtype=np.int64)
         return plan_repeats(self.target, self.pairs.populations, total, self._run.noise.loudness)
 
-    def report(self, sums: Sums, rows: int, reliance: Array | float = 1.0) -> Report:
-        """The estimate in the game's own units, from a sample of this many random rows."""
-        run, fit, pairs = self._run, self.fit, self.pairs
+    def report(self, sums: Sums, counts: Array, reliance: Array | float = 1.0) -> Report:
+        """The estimate in the game's own units, from these counts of random pairs by stratum."""
+        run, fit, pairs, rows = self._run, self.fit, self.pairs, int(counts.sum())
         run.baseline = pairs.ends[0]
         values = fit.unit * sums.values + self.target.constant * (pairs.ends[1] - pairs.ends[0])
         weight = 1 / rows if rows else 0.0
         # A model that fits every row has seen no variation, which is not to say there is none.
         squares = np.where(sums.squares <= fit.negligible**2 * weight, 0, sums.squares)
         error = Error(fit.unit * np.sqrt(squares), _dof(sums, max(rows, 1)))
+        first, last = pairs.first_and_last() + pairs.set_aside
+        misses = leading_misses(values + pairs.set_aside, first, last, fit.largest_residual)
+        unseen = 1 - pairs.counts / pairs.populations
+        error = error.plus(
+            in_small_coalitions(self.target, counts, unseen, np.where(squares > 0, misses, 0))
+        )
         if self.repeated is not None:
             values += self.repeated.part() - self._fitted_part
             error = error.plus(self.repeated.error(reliance))
@@ -118,8 +125,8 @@ def cross_fitted(run: Run, surrogates: Mapping[str, Surrogate]) -> None:
     kept = available if available < most + run.n else most
     sample = _Sample(run, ends, kept, surrogates)
     run.details["weights"] = sample.fit.shares
-    run.record(*sample.report(sample.sums, sample.fit.random_rows))
-    if sample.fit.random_rows and available > kept and not run.finished:
+    run.record(*sample.report(sample.sums, sample.fit.random_counts))
+    if sample.fit.random_counts.any() and available > kept and not run.finished:
         _stream(run, sample, kept, available - kept)
     # Every pair has been drawn, and only faint noise stands in the way of the precision.
     if run.noisy and run.precision and run.evaluate.left >= 2**run.n and not run.finished:
@@ -143,9 +150,9 @@ def _stream(run: Run, sample: _Sample, kept: int, more: int) -> None:
     def report() -> Report:
         share = stream.share()
         all_seen = stream.exhausted and run.noisy is False
-        rows = 0 if all_seen else stream.count + sample.fit.random_rows
+        counts = np.where(all_seen, 0, stream.counts + sample.fit.random_counts)
         reliance = np.r_[1, np.where(stream.replaced, 1 - share, 1)]
-        return sample.report(sample.sums.blend(stream.sums(), share), rows, reliance)
+        return sample.report(sample.sums.blend(stream.sums(), share), counts, reliance)
 
     stages = takewhile(lambda _: not stream.exhausted, run.stages(more, max(kept // 4, run.n)))
     run.sample(map(requests, stages), stream.add, report, apart=True)

@@ -86,18 +86,18 @@ class Stream:
         own = ~self.replaced[pairs.strata]
         terms = self._terms(pairs.masks[own], pairs.differences[own])
         self._known = fit.mixture_value() + (1 / pairs.populations[pairs.strata[own]]) @ terms
-        self._asked, self._counts = np.zeros((2, len(shares)), dtype=np.int64)
+        self._asked, self.counts = np.zeros((2, len(shares)), dtype=np.int64)
         self._sums = np.zeros((3, len(shares), run.n))
 
     @property
     def count(self) -> int:
         """The pairs drawn so far."""
-        return int(self._counts.sum())
+        return int(self.counts.sum())
 
     @property
     def exhausted(self) -> bool:
         """Whether every pair has been drawn."""
-        return bool(np.all(self._counts == self._room))
+        return bool(np.all(self.counts == self._room))
 
     def _terms(self, masks: Masks, differences: Array) -> Array:
         strata = masks.sum(axis=1) - 1
@@ -135,24 +135,24 @@ class Stream:
         self._sums[:, present] += np.add.reduceat(
             [terms, squares, squares * squares], starts, axis=1
         )
-        self._counts[present] += counts
+        self.counts[present] += counts
 
     def _design(self) -> tuple[Array, Array]:
         """The share of each stratum that it stands for, and the finite population correction."""
         unseen = np.where(self.replaced, 1, self._left / self._pairs.populations)
-        return unseen, 1 - self._counts / np.maximum(self._room, 1)
+        return unseen, 1 - self.counts / np.maximum(self._room, 1)
 
     def share(self) -> float:
         """Its weight beside the estimate from the kept pairs, by the variances of their designs."""
         unseen, finite = self._design()
-        ours = self._shares**2 @ (unseen**2 * finite / np.maximum(self._counts, 1))
+        ours = self._shares**2 @ (unseen**2 * finite / np.maximum(self.counts, 1))
         theirs = self._shares**2 @ (self._left / self._pairs.populations / self._pairs.counts)
         return float(theirs / (ours + theirs)) if ours else 1.0
 
     def sums(self) -> Sums:
         """The estimate from the stream."""
         unseen, finite = (factor[:, None] for factor in self._design())
-        counts, (plain, squares, fourths) = np.maximum(self._counts[:, None], 1.0), self._sums
+        counts, (plain, squares, fourths) = np.maximum(self.counts[:, None], 1.0), self._sums
         factors = unseen**2 * finite / counts
         variances = np.maximum(squares - plain**2 / counts, 0) / np.maximum(counts - 1, 1)
         return Sums(

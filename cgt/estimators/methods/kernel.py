@@ -15,15 +15,16 @@ import numpy as np
 from cgt.base.draws import random_masks
 from cgt.base.limits import TooLargeError
 from cgt.base.numbers import Array, Masks
+from cgt.base.rounding import relative_error
 from cgt.estimators.enumeration import enumerate_all, suits_enumeration
 from cgt.estimators.method import Method
 from cgt.estimators.repeated_pairs import RepeatedPairs, plan_repeats
 from cgt.estimators.repeats import Error
 from cgt.estimators.run import Report, Run
 from cgt.estimators.sizes import count_pairs, halves_at, with_complements
-from cgt.estimators.target import target_for
+from cgt.estimators.target import Target, target_for
 from cgt.estimators.task import Task
-from cgt.estimators.unseen import giants
+from cgt.estimators.unseen import giants, in_small_coalitions, leading_misses
 
 _LEAST_SAMPLED_PAIRS = 4
 MAX_PLAYERS = 5000
@@ -112,12 +113,8 @@ class _Fit:
         for rows in self._recent:
             z = rows[:, :-1]
             leverage = weight * np.einsum("ij,ij->i", z @ inverse, z)
-            scaled = (
-                z
-                * ((rows[:, -1] - z @ beta) / np.maximum(1 - leverage, 1e-6) ** _LEVERAGE_POWER)[
-                    :, None
-                ]
-            )
+            residuals = (rows[:, -1] - z @ beta) / np.maximum(1 - leverage, 1e-6) ** _LEVERAGE_POWER
+            scaled = z * residuals[:, None]
             scores += scaled.T @ scaled
         return beta, weight * inverse, scores
 
@@ -125,7 +122,10 @@ class _Fit:
         """All players' values, their error, and the share of one sampled pair in them."""
         n, (beta, bread, scores) = self._run.n, self._solve()
         variances = np.maximum(np.einsum("ij,ij->i", bread @ scores, bread), 0)
-        error = Error(np.sqrt(variances), np.full(n, max(self._count - 1, 1)))
+        stderr = np.sqrt(variances)
+        # Solving leaves some rounding even if the worths are whole and fit exactly.
+        stderr[stderr <= relative_error(n) * np.abs(beta).max()] = 0
+        error = Error(stderr, np.full(n, max(self._count - 1, 1)))
         return self._gain / n + beta, error, 1 / self._count
 
 
@@ -152,6 +152,7 @@ def _kernel_shap(run: Run) -> None:
     populations = [count_pairs(n, size) for size in range(1, complete + 1)]
     pairs, run.baseline = run.evaluate.left // 2 - sum(populations), ends[0]
     fit, rim = _Fit(run, ends, masses[complete:].sum()), None
+    target, chances = target_for(run.quantity), masses[complete:] / masses[complete:].sum()
 
     def enumerated() -> Iterator[_Request]:
         for size, population in enumerate(populations, 1):
@@ -163,25 +164,28 @@ def _kernel_shap(run: Run) -> None:
     if run.noisy:
         for tag, worths in run.evaluate.stream(waiting):
             fit.add(tag, worths)
-        rim = _NoisyRim(run, ends, fit.singletons)
+        rim = _NoisyRim(run, target, ends, fit.singletons)
 
     def requests(before: int, after: int) -> Iterator[_Request]:
         yield from waiting
         if rim is not None:
             before, after = before - rim.repeats, after - rim.grow(before, after)
         for start in range(before, after, step):
-            chances = masses[complete:] / masses[complete:].sum()
             drawn = run.generator.choice(sizes[complete:], min(step, after - start), p=chances)
             masks = random_masks(run.generator, drawn, n)
             yield (masks, None), with_complements(masks)
 
     def report() -> Report:
         values, error, weight = fit.estimate()
+        first, last = fit.singletons[0] - ends[0], ends[1] - fit.singletons[1]
+        # Least squares shows no sign of the rows that it lacks, so its residuals set no limit.
+        misses = np.where(error.stderr > 0, leading_misses(values, first, last, np.inf), 0)
+        counts = np.r_[np.zeros(complete), chances / weight]
+        error = error.plus(in_small_coalitions(target, counts, np.ones(len(sizes)), misses))
         if rim is not None:
             values, error = values + rim.shift, error.plus(rim.pairs.error())
             run.baseline = rim.pairs.worths[0, 0]
-        fixed = giants(fit.singletons[0] - ends[0], ends[1] - fit.singletons[1])
-        chosen, jump = run.players, np.ptp(np.r_[values - fixed, 0])
+        chosen, jump = run.players, np.ptp(np.r_[values - giants(first, last), 0])
         return run.guard(values[chosen], error.stderr[chosen], error.dof[chosen], weight, jump)
 
     spans = pairwise([0, *run.stages(pairs, first=max(n, _FIRST_STAGE))])
@@ -191,8 +195,8 @@ def _kernel_shap(run: Run) -> None:
 class _NoisyRim:
     """Repeats of the ends and the singletons, whose first draws the fit took at their word."""
 
-    def __init__(self, run: Run, ends: Array, singletons: Array) -> None:
-        n, self._run, self._target = run.n, run, target_for(run.quantity)
+    def __init__(self, run: Run, target: Target, ends: Array, singletons: Array) -> None:
+        n, self._run, self._target = run.n, run, target
         self._populations = np.r_[n, np.full(n // 2 - 1, np.inf)]
         self.pairs = RepeatedPairs(
             run,

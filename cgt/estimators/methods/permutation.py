@@ -13,6 +13,7 @@ from cgt.estimators.moments import Moments
 from cgt.estimators.run import Report, Run
 from cgt.estimators.sizes import with_complements
 from cgt.estimators.task import Task
+from cgt.estimators.unseen import leaders
 
 _LEAST_PAIRS = 2
 # Fewer pairs of walks than this give too unsure a variance to stop on.
@@ -129,4 +130,9 @@ class _Walks:
         # A rare event tends to occur in both directions at once, so it weighs a whole unit.
         weight = 0.0 if exact else 1 / moments.count
         stderr, dof = moments.spread / np.sqrt(moments.count), 1 / moments.instability
-        return run.guard(moments.mean, stderr, dof, weight, recorder.jump, recorder.magnitude)
+        values, stderr, dof = run.guard(
+            moments.mean, stderr, dof, weight, recorder.jump, recorder.magnitude
+        )
+        # A leader's contributions are skewed, and a few walks tend to miss the largest.
+        missed = np.where(leaders(values) & np.isfinite(dof), recorder.jump * weight / 2, 0)
+        return values, np.hypot(stderr, missed), dof
