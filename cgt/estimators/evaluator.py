@@ -37,8 +37,8 @@ class Evaluator:
         self.origin: Number = None
         self._lowest, self._highest, self._least_cost = np.inf, -np.inf, 0
         self._relative, self._progress = 0.0, progress
-        # A few of the first worths' sizes and absolute errors, to tell what is usual.
-        self._glimpses = np.zeros((2, 0))
+        # A few of the first worths' sizes and absolute errors, and what is usual among them.
+        self._glimpses, self.usual, self._usual_absolute = np.zeros((2, 0)), 0.0, 0.0
         self._cache: OrderedDict[bytes, float] = OrderedDict()
 
     @property
@@ -56,19 +56,9 @@ class Evaluator:
         """The range of the worths seen."""
         return self._highest - self._lowest
 
-    def _usual(self, row: int) -> float:
-        """The upper quartile, which one huge worth does not move."""
-        glimpses = np.sort(self._glimpses[row])
-        return float(glimpses[len(glimpses) * 3 // 4]) if len(glimpses) else 0.0
-
-    @property
-    def usual(self) -> float:
-        """The usual size of a worth."""
-        return self._usual(0)
-
     def rounding(self, magnitude: Any) -> Any:
         """How much of a difference between two worths of this size can be put down to rounding."""
-        return 2 * (self._relative * magnitude + self._usual(1))
+        return 2 * (self._relative * magnitude + self._usual_absolute)
 
     def charge(self, evaluations: int) -> None:
         """Count evaluations against the budget."""
@@ -122,7 +112,7 @@ class Evaluator:
         if self.origin is None:
             small = values.dtype == np.float64 or abs(values[0]) < _LARGEST_WITHOUT_ORIGIN
             self.origin = 0 if small else scalar(values[0])
-        floats = (values - self.origin if self.origin else values).astype(float)
+        floats = (values - self.origin if self.origin else values).astype(float, copy=False)
         self._lowest = min(self._lowest, floats.min())
         self._highest = max(self._highest, floats.max())
         self._relative = max(self._relative, worths.relative)
@@ -131,6 +121,9 @@ class Evaluator:
             sizes = np.abs(floats[some])
             absolute = np.zeros(len(sizes)) if worths.absolute is None else worths.absolute[some]
             self._glimpses = np.hstack([self._glimpses, [sizes, absolute]])
+            # The upper quartile, which one huge worth does not move.
+            quartile = self._glimpses.shape[1] * 3 // 4
+            self.usual, self._usual_absolute = np.sort(self._glimpses)[:, quartile]
         return floats
 
     def _from_game(self, masks: Masks) -> Array:

@@ -8,7 +8,7 @@ from cgt.base.numbers import Array, Masks
 from cgt.estimators.estimate import RankDiagnostics
 from cgt.estimators.moments import Moments
 from cgt.estimators.run import Run
-from cgt.estimators.unseen import giants
+from cgt.estimators.unseen import giants, range_with_zero
 from cgt.kernels.sampling import draw_coalitions, widen_ranges
 
 _ENOUGH_MAGNITUDES = 100
@@ -73,7 +73,7 @@ class RankRecorder:
     def jump(self) -> float:
         """The range of the contributions and of 0, without the giants' fixed parts."""
         fixed = giants(self._low, self._high)
-        return float(np.ptp(np.r_[self._low - fixed, self._high - fixed, 0]))
+        return range_with_zero(np.array([self._low, self._high]) - fixed)
 
     @property
     def magnitude(self) -> Array:

@@ -18,7 +18,7 @@ from cgt.games.derived.threshold import ThresholdGame
 # ends and one pair of a singleton, which are the worths that a method relies on most.
 _LEAST_CHECK, _USUAL_CHECK = 8, 64
 # Past that it gives a hundredth, until every size has been repeated this often.
-_MOST_REPEATS_BY_SIZE = 16
+_MOST_REPEATS_BY_SIZE = 8
 # Two draws of a win or a loss often agree, so even a tiny table gets this many repeats.
 _LEAST_TABLE_CHECK = 24
 # A sampler looks again if it saw only two worths, up to this many evaluations or a sixth of all.
@@ -106,15 +106,16 @@ def _probes(n: int, pairs: int, generator: np.random.Generator) -> Masks:
 def _first_copies(masks: Masks) -> Array:
     """For each row, the first row that has the same coalition."""
     first: dict[bytes, int] = {}
-    return np.array([first.setdefault(row.tobytes(), k) for k, row in enumerate(masks)])
+    keys = map(bytes, np.packbits(masks, axis=1).tolist())
+    return np.array([first.setdefault(key, k) for k, key in enumerate(keys)])
 
 
 def _errors(worths: Worths, n: int) -> Array:
     """Rounding bounds, which see through single precision that was handed over as doubles."""
     sizes, single = sizes_as_floats(worths.values), np.finfo(np.float32)
-    if worths.values.dtype != np.float64 or _whole(worths) or sizes.max() > single.max:
+    if worths.values.dtype != np.float64 or sizes.max() > float(single.max):
         return worths.errors()
-    if not np.array_equal(sizes, sizes.astype(np.float32)):
+    if not np.array_equal(sizes, sizes.astype(np.float32)) or _whole(worths):
         return worths.errors()
     # A model's output near 0 is what is left of terms as large as its usual outputs.
     usual = np.maximum(sizes, np.median(sizes))
@@ -167,7 +168,7 @@ def check_for_sampler(
 
 def table_allowance(n: int) -> int:
     """What an enumeration spends on the check, beyond its 2^n evaluations."""
-    sixteenth = min(1 << max(n - 4, 0), _MOST_REPEATS_BY_SIZE * (n + 1))
+    sixteenth = min(1 << max(n - 4, 0), 2 * _MOST_REPEATS_BY_SIZE * (n + 1))
     return max(_LEAST_TABLE_CHECK, 3 * (n + 1), sixteenth)
 
 

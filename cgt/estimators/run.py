@@ -111,13 +111,13 @@ class Run:
 
     def _snapshot(self, spent: int, *arrays: ArrayLike) -> Snapshot:
         shape = self.players.shape
-        return Snapshot(spent, *(np.broadcast_to(array, shape).astype(float) for array in arrays))
+        return Snapshot(spent, *(np.full(shape, array, dtype=float) for array in arrays))
 
     def record_mean(self, samples: ArrayLike) -> None:
         """Record the mean of independent, unbiased samples, which have a column for each player."""
         rows, moments = np.asarray(samples, dtype=float), Moments(self.players.shape, order=4)
         moments.add(np.tile(np.arange(len(self.players)), len(rows)), rows.ravel())
-        stderr, jump = moments.spread / np.sqrt(len(rows)), np.ptp(np.append(rows, 0))
+        stderr, jump = moments.spread / np.sqrt(len(rows)), unseen.range_with_zero(rows)
         self.record(*self.guard(moments.mean, stderr, 1 / moments.instability, 1 / len(rows), jump))
 
     def _precise(self) -> Masks:
@@ -210,12 +210,12 @@ class Run:
         player's own samples, whose rounding is no variation.
         """
         magnitude = self.evaluate.usual if magnitude is None else magnitude
-        rounding = self.evaluate.rounding(np.broadcast_to(magnitude, values.shape))
+        rounding = self.evaluate.rounding(np.full(values.shape, magnitude))
         flat = stderr <= rounding * np.sqrt(weight)
         self._idle = flat & (np.asarray(weight) <= 1 / _SAMPLES_TO_GIVE_UP)
         if not flat.any():
             return values, stderr, dof
-        jump = float(np.ptp(np.r_[values, 0])) if jump is None else jump
+        jump = unseen.range_with_zero(values) if jump is None else jump
         jumps = unseen.jump_sizes(jump, self.evaluate.span, rounding)
         stderr = np.where(flat, np.maximum(unseen.RULE_OF_THREE * jumps * weight, stderr), stderr)
         return values, stderr, np.where(flat, np.inf, dof)

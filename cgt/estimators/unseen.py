@@ -22,8 +22,9 @@ def giants(some: Array, others: Array) -> Array:
     That part is fixed. It says nothing of how far a contribution may jump, and in a fit it would
     drown the other players' interactions.
     """
-    least, most = np.sort(np.abs([some, others]), axis=0)
-    usual = np.median(most[most > 0]) if most.any() else 0.0
+    least, most = (extreme(np.abs(some), np.abs(others)) for extreme in (np.minimum, np.maximum))
+    active = np.sort(most[most > 0])
+    usual = active[(len(active) - 1) // 2] if len(active) else 0.0
     is_giant = (np.sign(some) == np.sign(others)) & (least > _GIANT * usual)
     return np.where(is_giant, np.sign(some) * least, 0)
 
@@ -48,13 +49,22 @@ def in_small_coalitions(target: Target, counts: Array, unseen: Array, misses: Ar
     return Error(misses * np.sqrt(variance), np.full(len(misses), np.inf))
 
 
-def leading_misses(values: Array, first: Array, last: Array, largest: float) -> Array:
-    """The residual to expect in a leader's small coalitions, and 0 for other players.
+class Extremes:
+    """What each player's `first` and `last` contribution say of the rest."""
 
-    It is as much as the leader's contribution varies, up to the `largest` residual seen.
-    """
-    varying = np.maximum(np.abs(first - last), np.abs(values - giants(first, last)))
-    return np.where(leaders(values), np.minimum(varying, largest), 0)
+    def __init__(self, first: Array, last: Array) -> None:
+        self.fixed, self._change = giants(first, last), np.abs(first - last)
+        self._leads = leaders(np.maximum(np.abs(first), np.abs(last)))
+
+    def misses(self, values: Array) -> Array:
+        """How far a model may miss in a leader's small coalitions, and 0 for the other players."""
+        varying = np.maximum(self._change, np.abs(values - self.fixed))
+        return np.where(self._leads | leaders(values), varying, 0)
+
+
+def range_with_zero(numbers: Array) -> float:
+    """The length of the shortest interval that holds some numbers and 0."""
+    return float(numbers.max(initial=0) - numbers.min(initial=0))
 
 
 def jump_sizes(jump: float, span: float, rounding: Array) -> Array:

@@ -17,9 +17,9 @@ ALL = [name for name in cgt.estimators.method_names() if name not in ("auto", "e
 
 
 class Counting(cgt.Game):
-    def __init__(self, game):
+    def __init__(self, game, steady=False):
         super().__init__(game.players)
-        self.game, self.count, self.calls = game, 0, 0
+        self.game, self.count, self.calls, self._steady = game, 0, 0, steady
 
     def _evaluate(self, masks):
         self.count, self.calls = self.count + len(masks), self.calls + 1
@@ -50,11 +50,12 @@ def test_the_least_budget_is_named_and_works(method, n):
 
 
 @pytest.mark.parametrize("method", ALL)
-def test_the_budget_is_spent_in_few_calls(method):
-    game = Counting(smooth(15))
+@pytest.mark.parametrize("steady", [True, False])
+def test_the_budget_is_spent_in_few_calls(method, steady):
+    game = Counting(smooth(15), steady)
     result = estimate_shapley(game, 2003, method, rng=0)
     assert result.evaluations >= 2003 - 2 * 15
-    assert game.calls <= (5 if method in ("linear", "learned") else 4)
+    assert game.calls <= (4 if steady else 5)
     assert np.array_equal(result.trace.values[-1], result.values)
     assert result.trace.evaluations[-1] == result.evaluations
     assert np.all(np.diff(result.trace.evaluations) > 0)
@@ -82,7 +83,7 @@ def test_a_seed_fixes_the_result_and_a_cache_changes_nothing(method):
 
 
 def test_the_cache_spares_the_game():
-    game = Counting(games.random_table(5, rng=0))
+    game = Counting(games.random_table(5, rng=0), steady=True)
     estimate_shapley(game, 10**5, "ops", rng=0, cache=32)
     assert game.count == 32
 

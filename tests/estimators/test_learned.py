@@ -98,7 +98,7 @@ def study(game, budget, repetitions, **options):
 def test_no_bias_and_intervals_that_cover(game, method, budget, repetitions):
     found = study(game, budget, repetitions, method=method)
     assert found["bias_p"] > 0.001
-    assert 0.925 <= found["coverage"] <= 0.98
+    assert 0.93 <= found["coverage"] <= 0.975
 
 
 @pytest.mark.parametrize(("method", "repetitions"), [("linear", 600), ("learned", 60)])
@@ -153,7 +153,7 @@ def test_noise_in_the_worths_shows_in_the_error_bars(n, budget):
 
     worst, coverage = z_scores(estimate, np.arange(n), 150)
     assert worst < 4
-    assert 0.93 <= coverage <= 0.99
+    assert 0.93 <= coverage <= 0.97
     assert estimate(0).details["noisy"]
 
 

@@ -19,7 +19,7 @@ from cgt.estimators.run import Report, Run
 from cgt.estimators.sharing import apportion, at_most
 from cgt.estimators.target import target_for
 from cgt.estimators.task import Task
-from cgt.estimators.unseen import in_small_coalitions, leading_misses
+from cgt.estimators.unseen import Extremes, in_small_coalitions, range_with_zero
 from cgt.surrogates.interface import Surrogate
 
 # Pairs kept for fitting. Further ones only correct the fitted model, and are then forgotten.
@@ -81,6 +81,7 @@ class _Sample:
             self.repeated.grow_within(repeats, spare)
             pairs.ends, pairs.worths = self.repeated.worths[:, 0], self.repeated.worths[:, 1:]
             self._fitted_part = self.repeated.part()
+        self._extremes = Extremes(*(pairs.first_and_last() + pairs.set_aside))
         self.fit = CrossFit(pairs, self.target, variances, fixed, run.generator)
         with one_blas_thread():
             self.fit.run(surrogates, _folds(len(pairs.strata), bool(surrogates)))
@@ -102,8 +103,7 @@ class _Sample:
         # A model that fits every row has seen no variation, which is not to say there is none.
         squares = np.where(sums.squares <= fit.negligible**2 * weight, 0, sums.squares)
         error = Error(fit.unit * np.sqrt(squares), _dof(sums, max(rows, 1)))
-        first, last = pairs.first_and_last() + pairs.set_aside
-        misses = leading_misses(values + pairs.set_aside, first, last, fit.largest_residual)
+        misses = np.minimum(self._extremes.misses(values + pairs.set_aside), fit.largest_residual)
         unseen = 1 - pairs.counts / pairs.populations
         error = error.plus(
             in_small_coalitions(self.target, counts, unseen, np.where(squares > 0, misses, 0))
@@ -112,7 +112,7 @@ class _Sample:
             values += self.repeated.part() - self._fitted_part
             error = error.plus(self.repeated.error(reliance))
             run.baseline, weight = self.repeated.worths[0, 0], weight or 2 / run.evaluate.spent
-        chosen, jump = run.players, np.ptp(np.r_[values, 0])
+        chosen, jump = run.players, range_with_zero(values)
         values += pairs.set_aside
         return run.guard_flat(values[chosen], error.stderr[chosen], error.dof[chosen], weight, jump)
 

@@ -7,6 +7,7 @@ others sampled. Solving a sampled system makes the result consistent but not unb
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -24,7 +25,7 @@ from cgt.estimators.run import Report, Run
 from cgt.estimators.sizes import count_pairs, halves_at, with_complements
 from cgt.estimators.target import Target, target_for
 from cgt.estimators.task import Task
-from cgt.estimators.unseen import giants, in_small_coalitions, leading_misses
+from cgt.estimators.unseen import Extremes, in_small_coalitions, range_with_zero
 
 _LEAST_SAMPLED_PAIRS = 4
 MAX_PLAYERS = 5000
@@ -118,15 +119,31 @@ class _Fit:
             scores += scaled.T @ scaled
         return beta, weight * inverse, scores
 
-    def estimate(self) -> tuple[Array, Error, float]:
-        """All players' values, their error, and the share of one sampled pair in them."""
+    @property
+    def weight(self) -> float:
+        """The share of one sampled pair in the estimate."""
+        return 1 / self._count
+
+    def _first_and_last(self) -> tuple[Array, Array]:
+        return self.singletons[0] - self._ends[0], self._ends[1] - self.singletons[1]
+
+    @cached_property
+    def extremes(self) -> Extremes:
+        """What the singletons and their complements say, once they have all been added."""
+        return Extremes(*self._first_and_last())
+
+    def bias(self, values: Array) -> Array:
+        """With few more rows than players, the fit leans towards that of the singletons alone."""
+        lean = np.mean(self._first_and_last(), axis=0) - values
+        return min(self._run.n * self.weight, 1) * (lean - lean.mean())
+
+    def estimate(self) -> tuple[Array, Error]:
+        """All players' values, and their error."""
         n, (beta, bread, scores) = self._run.n, self._solve()
-        variances = np.maximum(np.einsum("ij,ij->i", bread @ scores, bread), 0)
-        stderr = np.sqrt(variances)
+        stderr = np.sqrt(np.maximum(np.einsum("ij,ij->i", bread @ scores, bread), 0))
         # Solving leaves some rounding even if the worths are whole and fit exactly.
         stderr[stderr <= relative_error(n) * np.abs(beta).max()] = 0
-        error = Error(stderr, np.full(n, max(self._count - 1, 1)))
-        return self._gain / n + beta, error, 1 / self._count
+        return self._gain / n + beta, Error(stderr, np.full(n, max(self._count - 1, 1)))
 
 
 def _complete_sizes(run: Run, masses: Array, pairs: int) -> int:
@@ -176,17 +193,20 @@ def _kernel_shap(run: Run) -> None:
             yield (masks, None), with_complements(masks)
 
     def report() -> Report:
-        values, error, weight = fit.estimate()
-        first, last = fit.singletons[0] - ends[0], ends[1] - fit.singletons[1]
+        values, error = fit.estimate()
         # Least squares shows no sign of the rows that it lacks, so its residuals set no limit.
-        misses = np.where(error.stderr > 0, leading_misses(values, first, last, np.inf), 0)
-        counts = np.r_[np.zeros(complete), chances / weight]
-        error = error.plus(in_small_coalitions(target, counts, np.ones(len(sizes)), misses))
+        misses = np.where(error.stderr > 0, fit.extremes.misses(values), 0)
+        if misses.any():
+            counts = np.r_[np.zeros(complete), chances / fit.weight]
+            error = error.plus(in_small_coalitions(target, counts, np.ones(len(sizes)), misses))
+            # Beside a leader's small variance, the bias matters.
+            bias = np.where(misses > 0, np.abs(fit.bias(values)), 0)
+            error = error.plus(Error(bias, np.full(n, np.inf)))
         if rim is not None:
             values, error = values + rim.shift, error.plus(rim.pairs.error())
             run.baseline = rim.pairs.worths[0, 0]
-        chosen, jump = run.players, np.ptp(np.r_[values - giants(first, last), 0])
-        return run.guard(values[chosen], error.stderr[chosen], error.dof[chosen], weight, jump)
+        chosen, jump = run.players, range_with_zero(values - fit.extremes.fixed)
+        return run.guard(values[chosen], error.stderr[chosen], error.dof[chosen], fit.weight, jump)
 
     spans = pairwise([0, *run.stages(pairs, first=max(n, _FIRST_STAGE))])
     run.sample((requests(*span) for span in spans), fit.add, report, apart=rim is not None)

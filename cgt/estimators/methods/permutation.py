@@ -18,6 +18,8 @@ from cgt.estimators.unseen import leaders
 _LEAST_PAIRS = 2
 # Fewer pairs of walks than this give too unsure a variance to stop on.
 _LEAST_PAIRS_TO_STOP = 20
+# The share of the range of all contributions that one more walk might have shown a leader.
+_MISSED_JUMP = 0.25
 
 
 def _promises_despite_noise(task: Task) -> bool:
@@ -134,5 +136,7 @@ class _Walks:
             moments.mean, stderr, dof, weight, recorder.jump, recorder.magnitude
         )
         # A leader's contributions are skewed, and a few walks tend to miss the largest.
-        missed = np.where(leaders(values) & np.isfinite(dof), recorder.jump * weight / 2, 0)
+        missed = np.where(
+            leaders(values) & np.isfinite(dof), _MISSED_JUMP * recorder.jump * weight, 0
+        )
         return values, np.hypot(stderr, missed), dof
