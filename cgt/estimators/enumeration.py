@@ -9,6 +9,7 @@ from cgt.base.game import Game
 from cgt.base.lattice import masks_at, place_without, places_of, sizes_of, without_and_with
 from cgt.base.marginals import marginal_sums
 from cgt.base.numbers import Array, Masks
+from cgt.base.rounding import relative_error
 from cgt.base.weighting import binomials
 from cgt.estimators.bounds import Guarantee
 from cgt.estimators.quantity import size_chances
@@ -102,7 +103,9 @@ class _Roughness:
         bits = len(block).bit_length() - 1
         high = sizes_of(bits) > max(bits // 3, 1)
         rough = _walsh(_walsh(block - block[0]) * high)
-        rounding = self._run.evaluate.rounding(np.abs(block).mean())
+        magnitude = np.abs(block).mean()
+        # The transform has rounding of its own, even if the worths are whole.
+        rounding = self._run.evaluate.rounding(magnitude) + 2 * relative_error(bits) * magnitude
         self.smooth &= bool(np.abs(rough).max() <= rounding)
         self._unit = self._unit or float(np.abs(rough).max())
         sizes = sizes_of(bits) + self._start.bit_count()
@@ -114,8 +117,9 @@ class _Roughness:
         """The standard error of every value if all of that is noise, and its degrees of freedom."""
         dof = np.maximum(self._dof, 1e-300)
         parts = _squared_weights(self._run) * self._squares / dof
-        doubt = max((parts**2 / dof).sum(), 1e-300)
-        return self._unit * np.sqrt(parts.sum()), max(parts.sum() ** 2 / doubt, 1)
+        # Squaring an estimated variance inflates it. As in the stratified methods, half is undone.
+        doubt = max((parts**2 / (dof + 1)).sum(), 1e-300)
+        return self._unit * np.sqrt(parts.sum()), max(parts.sum() ** 2 / doubt - 1, 1)
 
 
 def _check_bounds(run: Run, table: Array) -> None:
