@@ -10,8 +10,8 @@ from cgt.base.derived import for_sampling, hidden_evaluations, rule_note
 from cgt.base.enumeration import counted
 from cgt.base.game import Game, batch_size, empty_and_grand
 from cgt.base.numbers import Array
-from cgt.estimators.covers import require_affordable, without_frozen_noise
 from cgt.estimators.noise import has_noise, sampling_allowance, table_allowance
+from cgt.estimators.transforms import require_affordable, without_frozen_noise
 from cgt.games.derived.threshold import bars_by_ends, highest, reaches
 
 RULE = "first crossing: the pivot is whoever first lifts an ordering to the threshold"

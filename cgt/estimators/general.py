@@ -12,7 +12,6 @@ from cgt.base.derived import for_sampling, hidden_evaluations, rule_note
 from cgt.base.game import Game, is_steady, require_game
 from cgt.base.players import Roster
 from cgt.estimators.bounds import read_bounds
-from cgt.estimators.covers import require_affordable, without_frozen_noise
 from cgt.estimators.estimate import Estimate
 from cgt.estimators.evaluator import Evaluator
 from cgt.estimators.method import Method, hand_over, method_class, method_names, read_method
@@ -21,6 +20,7 @@ from cgt.estimators.noise import check_for_sampler, check_noise, table_allowance
 from cgt.estimators.quantity import read_quantity
 from cgt.estimators.run import Run
 from cgt.estimators.task import DEFAULT_CEILING, Resources, Task
+from cgt.estimators.transforms import require_affordable, setup_evaluations, without_frozen_noise
 from cgt.running.resources import resources as open_resources, within
 
 # A run to a precision sizes its noise check as if it would take this much for each player.
@@ -180,6 +180,8 @@ def _run(game: Game, task: Task, method: Method, resources: Resources, rng: Any)
     ):
         game, generator = within(opened, game), np.random.default_rng(opened.seed(rng))
         evaluator = Evaluator(game, task.budget + (spare if on_top else 0), progress)
+        evaluator.charge(min(setup_evaluations(game), spare))
+        spare -= evaluator.spent
         if enumerates:
             noise = check_noise(
                 evaluator, generator, min(table_allowance(n), spare), for_table=True

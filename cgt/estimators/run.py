@@ -231,4 +231,7 @@ class Run:
     ) -> Report:
         """As `guard_flat`, for players with samples of their own, who learn from each other's."""
         _, stderr, dof = self.guard_flat(values, stderr, dof, weight, jump, magnitude)
+        if self.noisy and jump is not None:
+            gap = np.abs(np.subtract(*self.noise.draws)).max(initial=0)
+            stderr, dof = unseen.behind_noise(stderr, dof, weight, jump, gap)
         return values, *unseen.share_doubt(stderr, dof, weight)

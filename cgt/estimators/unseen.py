@@ -14,6 +14,8 @@ _RARE_DOF = 8
 _GIANT = 30
 # A player whose value is this many times the upper quartile lies in a heavy tail.
 _LEADER = 8
+# Contributions that spread over this many times the widest gap between repeats vary in earnest.
+_BEYOND_NOISE = 3
 
 
 def giants(some: Array, others: Array) -> Array:
@@ -70,6 +72,21 @@ def range_with_zero(numbers: Array) -> float:
 def jump_sizes(jump: float, span: float, rounding: Array) -> Array:
     """How large an unseen event may be: the `jump` seen, or else the worths' `span`, or else 1."""
     return np.where(jump > rounding, jump, np.where(span > rounding, span, 1 + 2 * rounding))
+
+
+def behind_noise(
+    stderr: Array, dof: Array, weight: Array | float, jump: float, gap: float
+) -> tuple[Array, Array]:
+    """Errors for players who showed nothing but noise, while others showed far more.
+
+    `gap` is the largest difference between two draws of one coalition.
+    """
+    of_noise = gap * np.sqrt(weight)
+    if not np.any(np.isfinite(dof) & (stderr > _BEYOND_NOISE * of_noise)):
+        return stderr, dof
+    unseen = RULE_OF_THREE * jump * weight
+    missed = (stderr <= _BEYOND_NOISE * of_noise) & (stderr < unseen / 2)
+    return np.where(missed, unseen, stderr), np.where(missed, np.inf, dof)
 
 
 def share_doubt(stderr: Array, dof: Array, weight: Array | float) -> tuple[Array, Array]:

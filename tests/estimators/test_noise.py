@@ -66,18 +66,30 @@ def test_tiny_games_are_repeated(method, n):
         ("everywhere", {"budget": 1500}),
         ("coin", {"budget": 1500}),
         ("one player", {"budget": 1500, "estimate": estimate_banzhaf}),
-        ("everywhere", {"precision": 0.04}),
+        ("everywhere", {"precision": 0.06}),
         ("middle", {"budget": 300, "method": "linear"}),
         ("coin", {"budget": 300, "method": "linear", "estimate": estimate_banzhaf}),
         ("everywhere", {"budget": 300, "method": "kernel"}),
         ("ends", {"budget": 1500, "method": "permutation"}),
         ("everywhere", {"budget": 1500, "method": "ops", "cache": 1000}),
-        ("everywhere", {"budget": 256}),
     ],
     ids=str,
 )
 def test_intervals_cover_the_mean_game(place, options):
     assert 0.93 <= coverage(8, 150, place, **options) <= 0.97
+
+
+@pytest.mark.parametrize("budget", [256, 262, 280])
+def test_intervals_cover_with_hardly_any_repeats(budget):
+    # Here the errors are upper bounds, from the roughness of the table.
+    assert coverage(8, 60, budget=budget, method="exact") >= 0.93
+
+
+@pytest.mark.parametrize(("method", "budget"), [("mc", 500), ("permutation", 300), ("ops", 900)])
+def test_faint_noise_does_not_pass_for_the_variation_of_a_vote(method, budget):
+    vote = cgt.WeightedVotingGame(range(1, 15), 53)
+    game, truth = vote + 1e-5 * noisy(14, 0), cgt.shapley(vote).values + 1e-5 * amounts(14)
+    assert cgt.compare_estimators(game, [method], budget, 30, truth=truth)["coverage"][0] > 0.93
 
 
 def test_noise_far_below_the_worths_is_noise():

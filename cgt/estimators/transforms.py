@@ -1,8 +1,15 @@
-"""Keep the monotone cover of a `ThresholdGame` within a budget, and away from noise."""
+"""Keep what transforms evaluate on their own within a budget, and away from noise."""
 
 from cgt.base.derived import for_sampling, hidden_evaluations
-from cgt.base.game import Game
+from cgt.base.game import Game, inner_games, is_steady
 from cgt.estimators.noise import has_unsteady_cover
+from cgt.games.derived.dual import DualGame
+
+
+def setup_evaluations(game: Game) -> int:
+    """The two ends that each dual asks of a user's function before its first worth."""
+    asks = isinstance(game, DualGame) and not is_steady(game) and not hidden_evaluations(game)
+    return (2 if asks else 0) + sum(map(setup_evaluations, inner_games(game)))
 
 
 def require_affordable(game: Game, budget: int) -> None:
