@@ -183,7 +183,9 @@ def check_noise(
     game, sources = evaluate.game, _sources(evaluate.game)
     if not sources:
         return Noise.without_draws(game.n, False, thorough=True)
-    generator = np.random.default_rng([copy.deepcopy(generator).integers(2**63), evaluate.spent])
+    generator = np.random.default_rng(
+        [int(copy.deepcopy(generator).integers(2**63)), evaluate.spent]
+    )
     direct = sources[0] is game
     pairs = allowance // (2 if for_table and direct else 4)
     if pairs == 0:

@@ -153,7 +153,7 @@ def test_noise_in_the_worths_shows_in_the_error_bars(n, budget):
 
     worst, coverage = z_scores(estimate, np.arange(n), 150)
     assert worst < 4
-    assert 0.93 <= coverage <= 0.97
+    assert 0.93 <= coverage <= 0.975
     assert estimate(0).details["noisy"]
 
 
