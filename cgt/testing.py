@@ -11,7 +11,7 @@ import numpy as np
 from cgt._util.display import show
 from cgt.base.enumeration import stored_table
 from cgt.base.game import Game, empty_and_grand, exact_twin, guarantees, measure, require_game
-from cgt.base.lattice import masks_at, places_of, subset_sums
+from cgt.base.lattice import bitmasks_of, masks_at, subset_sums
 from cgt.base.limits import require_at_most
 from cgt.base.numbers import Array, Masks, holds_symbols, joined, keeps_type, objects, to_result
 from cgt.base.players import Roster, listing
@@ -85,9 +85,9 @@ class Trial:
             )
             wrong = ~(np.abs(found.astype(float) - right.astype(float)).ravel() <= allowed)
         for k in np.flatnonzero(wrong)[:1]:
-            place = ", ".join(map(str, np.unravel_index(k, found.shape)))
+            bitmask = ", ".join(map(str, np.unravel_index(k, found.shape)))
             raise AssertionError(
-                f"{what} is {show(found.flat[k], None)} at [{place}], "
+                f"{what} is {show(found.flat[k], None)} at [{bitmask}], "
                 f"but enumeration gives {show(right.flat[k], None)}"
             )
 
@@ -129,9 +129,9 @@ def _worths(trial: Trial) -> None:
 
 def _is_ranked(wins: Array, n: int) -> bool:
     """Whether of any two players, one is at least as useful to every coalition."""
-    places = np.arange(1 << n)
+    bitmasks = np.arange(1 << n)
     for i, j in combinations(1 << np.arange(n), 2):
-        others = places[places & (i | j) == 0]
+        others = bitmasks[bitmasks & (i | j) == 0]
         if np.any(wins[others | i] > wins[others | j]) and np.any(
             wins[others | i] < wins[others | j]
         ):
@@ -233,7 +233,7 @@ def _worst_off(trial: Trial) -> None:
         payoff = centre + steps * np.abs(centre).max() / 4
         if (suspects := worst_off_of(trial.game, payoff)) is not None:
             gaps = _excesses(trial, payoff)
-            found = max(gaps[places_of(suspects)].max(), gaps[0])
+            found = max(gaps[bitmasks_of(suspects)].max(), gaps[0])
             trial.expect(f"the largest excess at {payoff.tolist()}", found, gaps.max())
 
 

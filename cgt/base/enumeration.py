@@ -82,11 +82,15 @@ def _whole_table(
         if filled == 0 or dtype != table.dtype:
             table, earlier = np.empty(1 << game.n, dtype), table[:filled]
             table[:filled] = earlier
-        places = slice(filled, filled + len(block))
-        table[places], relative, filled = block.values, max(relative, block.relative), places.stop
+        bitmasks = slice(filled, filled + len(block))
+        table[bitmasks], relative, filled = (
+            block.values,
+            max(relative, block.relative),
+            bitmasks.stop,
+        )
         if block.absolute is not None:
             absolute = np.zeros(len(table)) if absolute is None else absolute
-            absolute[places] = block.absolute
+            absolute[bitmasks] = block.absolute
     return Worths(as_numbers(table, str) if table.dtype == object else table, relative, absolute)
 
 

@@ -1,4 +1,4 @@
-"""Tables in bitmask order: their places, and sweeps that add one player to each coalition."""
+"""Coalitions as bitmasks, which index a table, and sweeps that add one player to each."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -17,8 +17,8 @@ def without_and_with(table: Array, player: int) -> tuple[Array, Array]:
     return pairs[:, 0], pairs[:, 1]
 
 
-def place_without(position: int, player: int) -> int:
-    """The table place of a flat position in the views of `without_and_with`."""
+def bitmask_without(position: int, player: int) -> int:
+    """The bitmask of a flat position in the views of `without_and_with`."""
     return (position >> player << (player + 1)) | (position & ((1 << player) - 1))
 
 
@@ -45,13 +45,13 @@ def sweep(table: Array, operation: np.ufunc) -> None:
 
 
 def masks_at(indices: Array, n: int) -> Masks:
-    """The coalitions at these places of a table."""
+    """The coalitions with these bitmasks, as rows of flags."""
     octets = np.ascontiguousarray(indices, dtype="<u8").view(np.uint8).reshape(-1, 8)
     return np.unpackbits(octets, axis=1, count=n, bitorder="little").view(bool)
 
 
-def places_of(masks: Masks) -> Array:
-    """The places in a table of these coalitions."""
+def bitmasks_of(masks: Masks) -> Array:
+    """The bitmask of each row of flags."""
     padded = np.zeros((len(masks), 32), dtype=bool)
     padded[:, : masks.shape[1]] = masks
     return np.packbits(padded, bitorder="little").view("<u4")
@@ -72,7 +72,7 @@ def subset_sums(amounts: Array, start: Number = 0) -> Array:
 
 
 def size_order(n: int) -> Array:
-    """The table places of all coalitions in textbook order: by size, then alphabetically."""
+    """The bitmasks of all coalitions in textbook order: by size, then alphabetically."""
     bits = [1 << i for i in range(n)]
-    places = (sum(chosen) for size in range(n + 1) for chosen in combinations(bits, size))
-    return np.fromiter(places, dtype=np.uint32, count=1 << n)
+    bitmasks = (sum(chosen) for size in range(n + 1) for chosen in combinations(bits, size))
+    return np.fromiter(bitmasks, dtype=np.uint32, count=1 << n)

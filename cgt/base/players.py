@@ -101,12 +101,12 @@ class Roster(tuple[Hashable, ...]):
         mask[self.members(coalition)] = True
         return mask
 
-    def place(self, coalition: Any) -> int:
-        """A coalition's place in a table in bitmask order."""
+    def bitmask(self, coalition: Any) -> int:
+        """A coalition as a number, whose bit i stands for player i."""
         return sum(1 << position for position in self.members(coalition))
 
     def coalition(self, which: int | Masks) -> tuple[Hashable, ...]:
-        """The labels in a row of flags, or at a place in a table in bitmask order."""
+        """The labels in a row of flags, or in a bitmask."""
         if isinstance(which, np.ndarray):
             return tuple(self[i] for i in np.flatnonzero(which))
         return tuple(label for i, label in enumerate(self) if int(which) >> i & 1)

@@ -34,7 +34,7 @@ _SINGLE = float(np.finfo(np.float32).eps)
 _MOST_CANCELLED_BITS = 20
 # A float in a million has so few digits by chance.
 _ROUND_DIGITS = 10
-_PLACES_AT_ONCE = 2**18
+_COALITIONS_AT_ONCE = 2**18
 
 
 def relative_error(n: int, epsilon: float = EPSILON) -> float:
@@ -107,7 +107,7 @@ class Worths:
 
     def widened(self, errors: Array | float) -> "Worths":
         """The same with more error, such as that of terms which cancelled."""
-        if not self.rounded or not np.any(errors):
+        if not self.rounded:
             return self
         before = np.zeros(self.values.shape) if self.absolute is None else self.absolute
         return Worths(self.values, self.relative, before + errors)
@@ -187,13 +187,13 @@ class TableErrors:
         pulls = (np.maximum(sign * terms, 0) for sign in (1, -1))
         return empty, [(subset_sums(pull[:low]), subset_sums(pull[low:])) for pull in pulls]
 
-    def _opposed(self, places: Array, values: Array) -> Array:
+    def _opposed(self, bitmasks: Array, values: Array) -> Array:
         """The size of the terms that cancel, if each worth is a sum over its members."""
-        (empty, pulls), (high, low) = self._pulls, np.divmod(places, 1 << self._n // 2)
+        (empty, pulls), (high, low) = self._pulls, np.divmod(bitmasks, 1 << self._n // 2)
         gains, losses = (lows[low] + highs[high] for lows, highs in pulls)
         # A forbidding worth for the empty coalition is no term of the others.
         is_term = np.abs(empty + gains - losses - values) < abs(empty) / 2
-        is_term &= np.bitwise_count(places) > 1
+        is_term &= np.bitwise_count(bitmasks) > 1
         return np.maximum(np.minimum(gains, losses), np.where(is_term, abs(empty), 0))
 
     @cached_property
@@ -209,27 +209,27 @@ class TableErrors:
         relative = 2 * self._worths.relative * self.largest_worth
         return relative + (0.0 if absolute is None else float(absolute.max()))
 
-    def least_at(self, places: Any) -> float:
-        """The sum of the bounds at some places, if nothing cancelled."""
-        return float(self._worths[places].errors().sum())
+    def least_at(self, bitmasks: Any) -> float:
+        """The sum of the bounds at some bitmasks, if nothing cancelled."""
+        return float(self._worths[bitmasks].errors().sum())
 
-    def at(self, places: Array) -> Array:
-        """The bounds at some places of the table."""
-        worths = self._worths[places]
+    def at(self, bitmasks: Array) -> Array:
+        """The bounds at some bitmasks of the table."""
+        worths = self._worths[bitmasks]
         if not worths.relative or holds_symbols(worths.values):
             return worths.errors()
         values = _clipped(worths.values)
-        cancelled = np.maximum(self._opposed(places, values), _lost_bits(values))
+        cancelled = np.maximum(self._opposed(bitmasks, values), _lost_bits(values))
         if worths.relative < _SINGLE:  # No remainder of rounded terms is a short decimal.
             cancelled[(significant(values, _ROUND_DIGITS) == values) & (values != 0)] = 0
         return worths.errors() + worths.relative * np.minimum(cancelled, self.largest_worth)
 
     @cached_property
     def everywhere(self) -> Array:
-        """The bound at every place."""
+        """The bound at every bitmask."""
         errors = np.empty(len(self._worths))
-        for start in range(0, len(errors), _PLACES_AT_ONCE):
-            stop = min(start + _PLACES_AT_ONCE, len(errors))
+        for start in range(0, len(errors), _COALITIONS_AT_ONCE):
+            stop = min(start + _COALITIONS_AT_ONCE, len(errors))
             errors[start:stop] = self.at(np.arange(start, stop))
         return errors
 

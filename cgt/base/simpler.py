@@ -50,9 +50,9 @@ def simpler_tables(table: Array) -> Iterator[Array]:
     if table.dtype == np.int64:
         dividends = summable(table, len(table)).copy()
         sweep(dividends, np.subtract)
-        places, size = np.arange(len(table)), np.abs(table).sum()
-        for place in np.flatnonzero(dividends):
-            without = table - (places & place == place) * dividends[[place]]
+        bitmasks, size = np.arange(len(table)), np.abs(table).sum()
+        for bitmask in np.flatnonzero(dividends):
+            without = table - (bitmasks & bitmask == bitmask) * dividends[[bitmask]]
             if np.abs(without).sum() < size:
                 yield without
 

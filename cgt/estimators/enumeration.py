@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from cgt.base.game import Game
-from cgt.base.lattice import masks_at, place_without, places_of, sizes_of, without_and_with
+from cgt.base.lattice import bitmask_without, bitmasks_of, masks_at, sizes_of, without_and_with
 from cgt.base.marginals import marginal_sums
 from cgt.base.numbers import Array, Masks
 from cgt.base.rounding import relative_error
@@ -52,13 +52,13 @@ class _Evaluated(Game):
     def __init__(self, run: Run) -> None:
         super().__init__(run.evaluate.game.players)
         self._run = run
-        self._places, rows = np.unique(places_of(run.noise.masks), return_index=True)
+        self._places, rows = np.unique(bitmasks_of(run.noise.masks), return_index=True)
         self._worths = run.noise.draws[0, rows]
 
     def _evaluate(self, masks: Masks) -> Array:
         if not len(self._places):
             return self._run.evaluate(masks)
-        places = places_of(masks)
+        places = bitmasks_of(masks)
         nearest = np.minimum(np.searchsorted(self._places, places), len(self._places) - 1)
         worths, new = self._worths[nearest], self._places[nearest] != places
         worths[new] = self._run.evaluate(masks[new])
@@ -132,7 +132,7 @@ def _check_bounds(run: Run, table: Array) -> None:
 
 
 def _joined(run: Run, player: int, position: int) -> Masks:
-    return masks_at(np.array([place_without(position, player)]), run.n)[0]
+    return masks_at(np.array([bitmask_without(position, player)]), run.n)[0]
 
 
 def enumerate_all(run: Run) -> None:

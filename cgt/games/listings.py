@@ -43,25 +43,25 @@ def table_from_sequence(
             f"values has {length} worths, but {len(roster)} players need {1 << len(roster)}, "
             "or one fewer without the empty coalition"
         )
-    places = (
+    bitmasks = (
         size_order(len(roster))[skipped:] if order == "size" else range(skipped, length + skipped)
     )
-    table = as_numbers(values, lambda i: f"the worth of {roster.name(places[i])}")
+    table = as_numbers(values, lambda i: f"the worth of {roster.name(bitmasks[i])}")
     if order is None and skipped:
         _require_one_reading(table, roster)
     if order != "size" and not skipped:
         return roster, table
-    return roster, _placed(table, places if order == "size" else slice(1, None), len(roster))
+    return roster, _placed(table, bitmasks if order == "size" else slice(1, None), len(roster))
 
 
 def _require_one_reading(table: Array, roster: Roster) -> None:
     """Books and R leave out the empty coalition and list by size, and some programs by bitmask."""
     n = len(roster)
     by_size = (sum(1 << i for i in c) for k in range(1, n + 1) for c in combinations(range(n), k))
-    for position, place in enumerate(by_size):
-        if table[position] != table[place - 1]:
+    for position, bitmask in enumerate(by_size):
+        if table[position] != table[bitmask - 1]:
             raise ValueError(
-                f"worth {position + 1} of these {len(table):,} belongs to {roster.name(place)} "
+                f"worth {position + 1} of these {len(table):,} belongs to {roster.name(bitmask)} "
                 f"with order='size', as in textbooks, and to {roster.name(position + 1)} with "
                 "order='bitmask': say which"
             )
@@ -77,29 +77,29 @@ def table_from_items(items: list[tuple[Any, Any]], players: Players | None) -> t
     keys: dict[int, Any] = {}
     for coalition, (key, _) in zip(coalitions, items, strict=True):
         alone = coalition in roster or not isinstance(coalition, Iterable)
-        place = roster.place([coalition] if alone else coalition)
-        if place in keys:
+        bitmask = roster.bitmask([coalition] if alone else coalition)
+        if bitmask in keys:
             raise ValueError(
-                f"coalition {roster.name(place)} is given twice, as {keys[place]!r} and {key!r}"
+                f"coalition {roster.name(bitmask)} is given twice, as {keys[bitmask]!r} and {key!r}"
             )
-        keys[place] = key
+        keys[bitmask] = key
     absent = (1 << len(roster)) - 1 - len(keys.keys() - {0})
     if absent:
-        first = next(place for place in count(1) if place not in keys)
+        first = next(bitmask for bitmask in count(1) if bitmask not in keys)
         # A misspelt name adds a player, and with it many missing coalitions.
         others = f", among others; the players are {listing(roster, 30)}"
         raise ValueError(
             f"the worth of coalition {roster.name(first)} is missing{others if absent > 1 else ''}"
         )
-    places = list(keys)
-    worths = as_numbers([v for _, v in items], lambda i: f"the worth of {roster.name(places[i])}")
-    return roster, _placed(worths, places, len(roster))
+    bitmasks = list(keys)
+    worths = as_numbers([v for _, v in items], lambda i: f"the worth of {roster.name(bitmasks[i])}")
+    return roster, _placed(worths, bitmasks, len(roster))
 
 
-def _placed(worths: Array, places: Any, n: int) -> Array:
+def _placed(worths: Array, bitmasks: Any, n: int) -> Array:
     table = np.empty(1 << n, dtype=worths.dtype)
     table[0] = worths[0] - worths[0]  # A zero of the worths' own type.
-    table[places] = worths
+    table[bitmasks] = worths
     return table
 
 

@@ -11,7 +11,7 @@ from cgt._util.arguments import require_choice
 from cgt._util.display import html_table, shortened, show
 from cgt.base.enumeration import measure_table
 from cgt.base.game import Game, Kind, kind_argument, require_game
-from cgt.base.lattice import places_of, size_order, subset_sums
+from cgt.base.lattice import bitmasks_of, size_order, subset_sums
 from cgt.base.numbers import Array, Masks, keeps_type, read_only, scalar
 from cgt.base.players import Blocks, Players, Roster
 from cgt.base.rounding import EPSILON, Worths, epsilon_for, epsilon_of, relative_error, with_errors
@@ -96,10 +96,10 @@ class TableGame(Game):
         return keeps_type(self._worths.values)
 
     def _evaluate(self, masks: Masks) -> Array:
-        return self._worths.values[places_of(masks)]
+        return self._worths.values[bitmasks_of(masks)]
 
     def _evaluate_with_errors(self, masks: Masks) -> Worths:
-        return self._worths[places_of(masks)]
+        return self._worths[bitmasks_of(masks)]
 
     def known_table(self) -> Worths:
         """The worths as they are stored."""
@@ -107,8 +107,8 @@ class TableGame(Game):
 
     def known_merger(self, players: Roster, blocks: Blocks) -> Game:
         """The part of the table in which each block is all in or all out."""
-        places = subset_sums(np.array([sum(1 << i for i in block) for block in blocks]))
-        return TableGame.from_worths(self._worths[places], players, self.kind)
+        bitmasks = subset_sums(np.array([sum(1 << i for i in block) for block in blocks]))
+        return TableGame.from_worths(self._worths[bitmasks], players, self.kind)
 
     def known_simpler(self) -> Iterator[Game]:
         """Tables with rounder worths, or fewer dividends."""
@@ -148,9 +148,10 @@ class TableGame(Game):
         return f"TableGame({worths}{kind_argument(self)})"
 
     def _repr_html_(self) -> str:
-        places = size_order(self.n) if self.n <= 12 else range(1 << self.n)
+        bitmasks = size_order(self.n) if self.n <= 12 else range(1 << self.n)
         rows = shortened(
-            len(places), lambda k: [self.players.name(places[k]), show(self.values[places[k]])]
+            len(bitmasks),
+            lambda k: [self.players.name(bitmasks[k]), show(self.values[bitmasks[k]])],
         )
         worth = "worth" if self.kind == "value" else "cost"
         return html_table(

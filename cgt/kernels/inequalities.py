@@ -27,7 +27,7 @@ def scan_squares(
 
     S runs over the coalitions without the players whose bits are ``low <= high``.
     """
-    count, worst, place = 0, slack, 0
+    count, worst, bitmask = 0, slack, 0
     for outer in range(0, len(table), 2 * high):
         # Each run of consecutive S is one vector loop. Runs of 1 or 2 are better strided.
         if low >= 4 or low == high:
@@ -54,8 +54,8 @@ def scan_squares(
                     broken = excess > allowed
                 count += broken
                 if broken and excess > worst:
-                    worst, place = excess, start + k
-    return count, place
+                    worst, bitmask = excess, start + k
+    return count, bitmask
 
 
 @Kernel

@@ -21,13 +21,13 @@ def peel_by_weight(
     ``chances[S]`` is the chance of passing through S, and flows on to its subsets. `values`
     gathers what each leaver takes away.
     """
-    for place in range(stop - 1, start - 1, -1):
+    for bitmask in range(stop - 1, start - 1, -1):
         total = weights[0] - weights[0]
         for i in range(len(weights)):
-            total += weights[i] * (place >> i & 1)
-        chance = chances[place] / total
+            total += weights[i] * (bitmask >> i & 1)
+        chance = chances[bitmask] / total
         for i in range(len(weights)):
-            if place >> i & 1:
-                flow, rest = chance * weights[i], place ^ (1 << i)
+            if bitmask >> i & 1:
+                flow, rest = chance * weights[i], bitmask ^ (1 << i)
                 chances[rest] += flow
-                values[i] += flow * (table[place] - table[rest])
+                values[i] += flow * (table[bitmask] - table[rest])

@@ -8,7 +8,7 @@ import numpy as np
 
 from cgt._util.codec import encode
 from cgt.base.game import Game, batch_size, note_coalitions
-from cgt.base.lattice import masks_at, places_of
+from cgt.base.lattice import bitmasks_of, masks_at
 from cgt.base.numbers import Array, Masks, as_numbers
 from cgt.base.rounding import Worths
 from cgt.models.maskers.masker import Masker
@@ -70,7 +70,7 @@ class Rows:
 
     def measure(self, masks: Masks) -> Worths:
         """The same, for flags that end in the row's number."""
-        return self.worths(masks[:, : self.n], places_of(masks[:, self.n :]).astype(np.int64))
+        return self.worths(masks[:, : self.n], bitmasks_of(masks[:, self.n :]).astype(np.int64))
 
 
 class ManagedRows(Rows):
@@ -96,7 +96,7 @@ class ManagedRows(Rows):
         return f"{subject} with digest {digest.hexdigest()[:16]}"
 
     def _name_flags(self, flags: Masks) -> str:
-        return self._name(flags[: self.n], places_of(flags[None, self.n :])[0])
+        return self._name(flags[: self.n], bitmasks_of(flags[None, self.n :])[0])
 
     @property
     def batch_size(self) -> int:

@@ -126,8 +126,8 @@ def _marginals(table: Array, player: int) -> Array:
 
 
 def _swapped(table: Array, i: int, j: int) -> Array:
-    places = np.arange(len(table))
-    return table[places ^ ((places >> i ^ places >> j) & 1) * (1 << i | 1 << j)]
+    bitmasks = np.arange(len(table))
+    return table[bitmasks ^ ((bitmasks >> i ^ bitmasks >> j) & 1) * (1 << i | 1 << j)]
 
 
 def _random_table(n: int, generator: np.random.Generator) -> Array:
@@ -147,23 +147,23 @@ def _random_table(n: int, generator: np.random.Generator) -> Array:
 
 
 def _random_case(axiom: str, n: int, generator: np.random.Generator) -> Tables:
-    v, places = _random_table(n, generator), np.arange(1 << n)
+    v, bitmasks = _random_table(n, generator), np.arange(1 << n)
     i, j = generator.choice(n, 2, replace=False).tolist()
     if axiom == "symmetry":
         return [np.maximum(v, _swapped(v, i, j))]
     if axiom == "null_player":
-        return [v[places & ~(1 << i)]]
+        return [v[bitmasks & ~(1 << i)]]
     if axiom == "additivity":
         return [v, _random_table(n, generator)]
     if axiom == "monotonicity":
         # Any change that ignores the player, and a rise for some of its coalitions.
         v, w = (
-            v + _random_table(n, generator)[places & ~(1 << i)] * k
+            v + _random_table(n, generator)[bitmasks & ~(1 << i)] * k
             for k in generator.integers(2, size=2)
         )
-        return [v, w + (places >> i & 1) * (generator.random(1 << n) < generator.random())]
+        return [v, w + (bitmasks >> i & 1) * (generator.random(1 << n) < generator.random())]
     if axiom == "coalitional_monotonicity":
-        return [v, v + (places == generator.integers(1, 1 << n)) * generator.integers(1, 4)]
+        return [v, v + (bitmasks == generator.integers(1, 1 << n)) * generator.integers(1, 4)]
     return [v]
 
 

@@ -1,6 +1,6 @@
 """Properties as families of linear relations between worths.
 
-An instance of a claim is a pair of coalitions S and T. They are table places when all are
+An instance of a claim is a pair of coalitions S and T. They are bitmasks when all are
 listed and rows of flags when they are drawn, and `sides` serves both with bitwise operators.
 """
 
@@ -56,24 +56,24 @@ class Claim:
         raise NotImplementedError
 
 
-def _places_without(n: int, bits: list[int]) -> Iterator[Array]:
+def _bitmasks_without(n: int, bits: list[int]) -> Iterator[Array]:
     """The coalitions that lack the players with these bits, which are in ascending order."""
     total = 1 << (n - len(bits))
     for start in range(0, total, _CHUNK):
-        places = np.arange(start, min(start + _CHUNK, total))
+        bitmasks = np.arange(start, min(start + _CHUNK, total))
         for bit in bits:
-            places += places & -bit
-        yield places
+            bitmasks += bitmasks & -bit
+        yield bitmasks
 
 
 def _around(n: int, bits: list[int], first: int, second: int) -> Iterator[Pairs]:
-    return ((places + first, places + second) for places in _places_without(n, bits))
+    return ((bitmasks + first, bitmasks + second) for bitmasks in _bitmasks_without(n, bits))
 
 
 def _square(n: int, bits: list[int], first: int, second: int, corners: list[int]) -> Stage:
     def scan(table: Array, *allowed: Any) -> tuple[int, int, int]:
-        count, place = scan_squares(table, bits[0], bits[-1], np.array(corners), *allowed)
-        return count, place + first, place + second
+        count, bitmask = scan_squares(table, bits[0], bits[-1], np.array(corners), *allowed)
+        return count, bitmask + first, bitmask + second
 
     return Stage(partial(_around, n, bits, first, second), scan)
 
@@ -191,7 +191,7 @@ class Additive(Merging):
         """Each player against the coalitions of those before it."""
 
         def instances(i: int) -> Iterator[Pairs]:
-            return ((s, np.full_like(s, 1 << i)) for s in _places_without(i, []))
+            return ((s, np.full_like(s, 1 << i)) for s in _bitmasks_without(i, []))
 
         return [Stage(partial(instances, i)) for i in range(n)]
 
@@ -207,7 +207,7 @@ class ConstantSum(Claim):
 
     def stages(self, n: int) -> list[Stage]:
         """One of each complementary pair."""
-        return [Stage(lambda: ((s, s ^ ((1 << n) - 1)) for s in _places_without(n - 1, [])))]
+        return [Stage(lambda: ((s, s ^ ((1 << n) - 1)) for s in _bitmasks_without(n - 1, [])))]
 
     def draw(self, generator: np.random.Generator, count: int, n: int) -> tuple[Masks, Masks]:
         """Any coalition."""
@@ -246,7 +246,7 @@ class Decides(Claim):
         bit = 1 << self._player
 
         def instances(added: int, reference: int) -> Iterator[Pairs]:
-            return ((s + added, np.full_like(s, reference)) for s in _places_without(n, [bit]))
+            return ((s + added, np.full_like(s, reference)) for s in _bitmasks_without(n, [bit]))
 
         ends = [(0, 0), (bit, (1 << n) - 1)]
         return [Stage(partial(instances, *end)) for end in ends[: 1 + self._dictates]]

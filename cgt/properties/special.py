@@ -36,8 +36,8 @@ def simple(verifier: Verifier) -> Check:
         relations: Any = chain(
             ((Eq(end[2], goal), partial(witness, *end)) for goal, end in enumerate(ends)),
             (
-                (Or(Eq(worth, 0), Eq(worth, 1)), partial(witness, _BINARY, place, worth))
-                for place, worth in enumerate(verifier.worths.given)
+                (Or(Eq(worth, 0), Eq(worth, 1)), partial(witness, _BINARY, bitmask, worth))
+                for bitmask, worth in enumerate(verifier.worths.given)
             ),
             verifier.relations(monotone),
         )
@@ -47,8 +47,10 @@ def simple(verifier: Verifier) -> Check:
             return Check("simple", False, "by evaluation", witness(*end))
     if verifier.enumerates():
         table = verifier.worths.given
-        for place in _first_not_binary(table):
-            return Check("simple", False, "by enumeration", witness(_BINARY, place, table[place]))
+        for bitmask in _first_not_binary(table):
+            return Check(
+                "simple", False, "by enumeration", witness(_BINARY, bitmask, table[bitmask])
+            )
         return replace(verifier.check(monotone), name="simple", tolerance=0)
     tried = 0
     for size in verifier.batch_sizes(2):

@@ -221,17 +221,22 @@ def by_least_core(
         slack = surplus.rounding_in(found.step.weights)
         surplus, first = found.surplus, found.step
     else:
-        first, slack = next(Programme(surplus, floored=False).rounds(), None), tolerance or 0
+        first, slack = (
+            next(Programme(surplus, individually_rational=False).rounds(), None),
+            tolerance or 0,
+        )
     if first is None or first.level <= (tolerance or 0):
         payoff = to_result(np.zeros(1, dtype=int), surplus.exact) if first is None else first.payoff
         point = _in_core(game, surplus.to_game(payoff), surplus.baseline)
         return Check("balanced", True, "by linear programming", point, slack)
-    cover = sum(weight for place, weight in first.weights.items() if place & 1)
-    weights = {place: Fraction(weight / cover) for place, weight in sorted(first.weights.items())}
+    cover = sum(weight for bitmask, weight in first.weights.items() if bitmask & 1)
+    weights = {
+        bitmask: Fraction(weight / cover) for bitmask, weight in sorted(first.weights.items())
+    }
     if not surplus.exact:  # They solve a system of 0s and 1s, so they are simple ratios.
-        weights = {place: weight.limit_denominator(10**7) for place, weight in weights.items()}
-    total = sum(weight * scalar(worths[place] - worths[0]) for place, weight in weights.items())
-    named = {frozenset(table.players.coalition(place)): w for place, w in weights.items()}
+        weights = {bitmask: weight.limit_denominator(10**7) for bitmask, weight in weights.items()}
+    total = sum(weight * scalar(worths[bitmask] - worths[0]) for bitmask, weight in weights.items())
+    named = {frozenset(table.players.coalition(bitmask)): w for bitmask, w in weights.items()}
     witness = BalancedCollection(table.players, named, total, scalar(worths[-1] - worths[0]))
     return Check("balanced", False, "by linear programming", witness, slack)
 

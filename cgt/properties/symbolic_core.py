@@ -57,11 +57,11 @@ def _minimal_collections(table: TableGame, relative: float) -> Iterator[Any]:
     weights = np.rint(np.linalg.solve(matrices[regular], np.full((n, 1), 60.0))[..., 0]).astype(int)
     usable = (weights >= 0).all(axis=1)
     collections = {
-        tuple((place, weight) for place, weight in zip(*pair, strict=True) if weight)
+        tuple((bitmask, weight) for bitmask, weight in zip(*pair, strict=True) if weight)
         for pair in zip(bases[regular][usable].tolist(), weights[usable].tolist(), strict=True)
     }
     for collection in sorted(collections):
-        terms = [weight * worths[place] for place, weight in collection]
+        terms = [weight * worths[bitmask] for bitmask, weight in collection]
         terms += [-60 * worths[-1], (60 - sum(weight for _, weight in collection)) * worths[0]]
         yield without_residue(sign * sum(terms), terms, relative)
 
@@ -93,9 +93,9 @@ def _sweep(gains: Array, n: int, symbol: Any) -> Iterator[Any]:
         surplus = surplus_of(
             TableGame([at_value[gain] for gain in gains]), True, "a symbolic check"
         )
-        first = next(Programme(surplus, floored=False).rounds())
+        first = next(Programme(surplus, individually_rational=False).rounds())
         assert first.basis is not None
-        *payoff, level = first.basis.solve(objects(gains[row.place] for row in first.basis.rows))
+        *payoff, level = first.basis.solve(objects(gains[row.bitmask] for row in first.basis.rows))
         if first.level > 0:
             yield level
             decided = relation_to_zero(level, ">")

@@ -12,7 +12,7 @@ from cgt._util.arguments import require_choice, require_count
 from cgt._util.progress import Progress
 from cgt.base.derived import hidden_evaluations
 from cgt.base.game import Game, batch_size, empty_and_grand, guarantees, measure, require_game
-from cgt.base.lattice import places_of
+from cgt.base.lattice import bitmasks_of
 from cgt.base.limits import require_at_most
 from cgt.base.numbers import Array, Masks, holds_symbols, scalar
 from cgt.base.rounding import Worths
@@ -40,7 +40,7 @@ def excess(relation: str, left: list[Array], right: list[Array]) -> Array:
 
 def _wide_instances(claim: Claim, n: int) -> Iterator[tuple[Array, Array]]:
     s, t = claim.draw(np.random.default_rng(0), _WIDE_INSTANCES, n)
-    yield places_of(s), places_of(t)
+    yield bitmasks_of(s), bitmasks_of(t)
 
 
 class Tried(NamedTuple):
@@ -145,7 +145,7 @@ class Verifier:
             suspects = np.flatnonzero(amounts > worths.slack)
             clear = len(suspects) > 0 and not counts and amounts.max() > worths.tolerance
             if errors is not None and len(suspects) and not clear:
-                allowed = worths.allowed([places[suspects] for places in chain(*sides)])
+                allowed = worths.allowed([bitmasks[suspects] for bitmasks in chain(*sides)])
                 suspects = suspects[amounts[suspects] > allowed]
             k = suspects[np.argmax(amounts[suspects])] if len(suspects) else 0
             return len(suspects), int(s[k]), int(t[k])
@@ -159,7 +159,7 @@ class Verifier:
     def witness(
         self, relation: str, named: list[Any], sides: list[list[Any]], worths: Any
     ) -> Witness:
-        """A witness from coalitions as places or masks, and the worths of the sides in turn."""
+        """A witness from coalitions as bitmasks or masks, and the worths of the sides in turn."""
         roster, values = self.game.players, map(scalar, worths)
         left, right = (
             tuple((frozenset(roster.coalition(c)), next(values)) for c in side) for side in sides
@@ -168,7 +168,7 @@ class Verifier:
         return Witness(roster, coalitions, left, relation, right)
 
     def witness_at(self, claim: Claim, s: int, t: int) -> Witness:
-        """The witness for an instance given by table places."""
+        """The witness for an instance given by bitmasks."""
         left, right = claim.sides(s, t)
         return self.witness(claim.relation, [s, t], [left, right], self.worths.given[left + right])
 
@@ -179,11 +179,15 @@ class Verifier:
         table, seen, relative = self.worths.given, set(), self.worths.measured.relative
         for stage in claim.stages(self.game.n):
             for s, t in stage.instances():
-                left, right = (sum(table[places] for places in side) for side in claim.sides(s, t))
+                left, right = (
+                    sum(table[bitmasks] for bitmasks in side) for side in claim.sides(s, t)
+                )
                 for k, difference in enumerate(left - right):  # type: ignore[arg-type]
                     if difference not in seen:
                         seen.add(difference)
-                        terms = [table[places[k]] for side in claim.sides(s, t) for places in side]
+                        terms = [
+                            table[bitmasks[k]] for side in claim.sides(s, t) for bitmasks in side
+                        ]
                         difference = without_residue(difference, terms, relative)
                         witness = partial(self.witness_at, claim, int(s[k]), int(t[k]))
                         yield relation_to_zero(difference, claim.relation), witness

@@ -80,11 +80,11 @@ class ComparedTable:
         """Whether the worths are sympy expressions."""
         return holds_symbols(self.given)
 
-    def allowed(self, places: list[Any]) -> Any:
-        """What may be overlooked in a comparison of the worths at these places."""
+    def allowed(self, bitmasks: list[Any]) -> Any:
+        """What may be overlooked in a comparison of the worths at these bitmasks."""
         if self.errors is None:
             return self.slack
-        return self.errors.at(np.concatenate(places)).reshape(len(places), -1).sum(axis=0)
+        return self.errors.at(np.concatenate(bitmasks)).reshape(len(bitmasks), -1).sum(axis=0)
 
 
 def compared(game: Game, tolerance: Any, most: int) -> ComparedTable:

@@ -44,17 +44,17 @@ def nucleolus(game: Game, pre: bool = False) -> Steps:
     2                 -75  {B}, {C}                  50  75  75
     """
     surplus = surplus_of(small_table(game, MAX_PLAYERS, "rounds"), True, "the nucleolus")
-    payoff, rounds = lower_excesses(surplus, floored=not pre)
+    payoff, rounds = lower_excesses(surplus, individually_rational=not pre)
     values, excesses = surplus.to_game(payoff), surplus.gains - subset_sums(payoff)
-    span, places, singles = Span(game.n), size_order(game.n), 1 << np.arange(game.n)
+    span, bitmasks, singles = Span(game.n), size_order(game.n), 1 << np.arange(game.n)
     rows: list[list[Any]] = []
     for level, steps in groupby(rounds, lambda step: step.level):
-        stuck = places[(excesses[places] == level) & ~span.holds(places)].tolist()
-        floors = sorted({place for step in steps for place in step.floors} - set(stuck))
-        for place in stuck + floors:
-            span.add(place)
+        stuck = bitmasks[(excesses[bitmasks] == level) & ~span.holds(bitmasks)].tolist()
+        floors = sorted({bitmask for step in steps for bitmask in step.floors} - set(stuck))
+        for bitmask in stuck + floors:
+            span.add(bitmask)
         text = names(
-            f"{{{names(game.players.coalition(place))}}}" for place in stuck[:_MOST_LISTED]
+            f"{{{names(game.players.coalition(bitmask))}}}" for bitmask in stuck[:_MOST_LISTED]
         )
         if len(stuck) > _MOST_LISTED:
             text += f" and {len(stuck) - _MOST_LISTED} more"

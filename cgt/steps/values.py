@@ -21,8 +21,8 @@ MAX_ORDERED, MAX_LISTED = 7, 12
 def _contributions(table: TableGame) -> Iterator[tuple[tuple[int, ...], Array]]:
     worths = to_result(table.values, exact=True)
     for order in permutations(range(table.n)):
-        places = list(accumulate((1 << i for i in order), initial=0))
-        yield order, np.diff(worths[places])[np.argsort(order)]
+        bitmasks = list(accumulate((1 << i for i in order), initial=0))
+        yield order, np.diff(worths[bitmasks])[np.argsort(order)]
 
 
 def _shares(name: str, game: Game, table: TableGame, totals: Array, whole: Any) -> Allocation:
@@ -130,11 +130,11 @@ def swings(game: Game) -> Steps:
     """
     table = small_table(game, MAX_LISTED, "swings")
     wins, bits = winning_table(table, "finding swings"), 1 << np.arange(game.n)
-    winners = [place for place in size_order(game.n).tolist() if wins[place]]
+    winners = [bitmask for bitmask in size_order(game.n).tolist() if wins[bitmask]]
     critical = ~wins[np.array(winners)[:, None] & ~bits]
     rows = [
-        [f"{{{names(game.players.coalition(place))}}}", *(1 if flag else "" for flag in flags)]
-        for place, flags in zip(winners, critical, strict=True)
+        [f"{{{names(game.players.coalition(bitmask))}}}", *(1 if flag else "" for flag in flags)]
+        for bitmask, flags in zip(winners, critical, strict=True)
     ]
     totals = critical.sum(axis=0).astype(object)
     result = _shares("Normalised Banzhaf value", game, table, totals, totals.sum())

@@ -1,5 +1,7 @@
 """Games whose worths vary from one evaluation to the next."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -73,7 +75,7 @@ def test_tiny_games_are_repeated(method, n):
         ("ends", {"budget": 1500, "method": "permutation"}),
         ("everywhere", {"budget": 1500, "method": "ops", "cache": 1000}),
     ],
-    ids=str,
+    ids=lambda value: re.sub(" at 0x[0-9a-f]+", "", str(value)),
 )
 def test_intervals_cover_the_mean_game(place, options):
     assert 0.93 <= coverage(8, 150, place, **options) <= 0.97

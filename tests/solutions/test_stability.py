@@ -33,19 +33,19 @@ def tied_table(seed, n=None):
     return table
 
 
-def is_nucleolus(table, payoff, floored):
+def is_nucleolus(table, payoff, individually_rational):
     """Kohlberg's criterion as printed: one programme for each level of excess."""
     n = len(payoff)
     masks = oracles.all_masks(n)[1:-1].astype(int)
     excesses, alone = table[1:-1] - masks @ payoff, table[1 << np.arange(n)]
-    floors = np.eye(n)[(payoff == alone) & floored]
+    floors = np.eye(n)[(payoff == alone) & individually_rational]
     for level in set(excesses):
         above = masks[excesses >= level]
         columns = np.vstack([above, floors, -np.ones(n)]).T
         bounds = [(1, None)] * len(above) + [(0, None)] * (len(floors) + 1)
         if linprog(np.zeros(len(bounds)), A_eq=columns, b_eq=np.zeros(n), bounds=bounds).status:
             return False
-    return sum(payoff) == table[-1] and (not floored or all(payoff >= alone))
+    return sum(payoff) == table[-1] and (not individually_rational or all(payoff >= alone))
 
 
 @pytest.mark.parametrize("solution", [cgt.nucleolus, cgt.prenucleolus])

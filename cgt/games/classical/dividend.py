@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from cgt.base.game import Game, Kind, batch_size, kind_argument
-from cgt.base.lattice import places_of, sweep
+from cgt.base.lattice import bitmasks_of, sweep
 from cgt.base.numbers import Array, Masks, as_parameters, holds_symbols, to_exact
 from cgt.base.players import Blocks, Players, Roster, is_missing
 from cgt.base.rounding import EPSILON, Worths
@@ -140,10 +140,10 @@ class DividendGame(Game):
         bits = np.zeros(self.n, dtype=np.intp)
         bits[varying] = 1 << np.arange(varying.sum())
         possible = self._over_terms(np.logical_and, np.asarray(masks.any(axis=0)), True)
-        places = self._over_terms(np.add, bits, 0)
-        table = _totals(places[possible], dividends[possible], 1 << int(varying.sum()))
+        bitmasks = self._over_terms(np.add, bits, 0)
+        table = _totals(bitmasks[possible], dividends[possible], 1 << int(varying.sum()))
         sweep(table, np.add)
-        return table[places_of(masks[:, varying]) if varying.any() else [0] * len(masks)]
+        return table[bitmasks_of(masks[:, varying]) if varying.any() else [0] * len(masks)]
 
     def _over_terms(self, operation: np.ufunc, by_player: Array, of_nobody: int) -> Array:
         """For each term, the operation over its members' entries."""

@@ -19,7 +19,7 @@ from cgt.base.game import (
     measure,
     require_game,
 )
-from cgt.base.lattice import places_of, sweep
+from cgt.base.lattice import bitmasks_of, sweep
 from cgt.base.limits import MAX_TABULATED, require_at_most
 from cgt.base.numbers import (
     Array,
@@ -82,9 +82,9 @@ class Cover:
         self._own = highest(self.worths, errors)
         self._best = self._own.copy()
         sweep(self._best, np.maximum)
-        place = int(np.argmax(self._own))
+        bitmask = int(np.argmax(self._own))
         self._top = Worths(
-            self.worths.values[[place]], 0.0, None if errors is None else errors[[place]]
+            self.worths.values[[bitmask]], 0.0, None if errors is None else errors[[bitmask]]
         )
 
     def bars(self, thresholds: list[Any]) -> list[Any]:
@@ -103,8 +103,8 @@ class ThresholdGame(DerivedGame):
     This monotone cover makes the game simple even where adding a feature lowers a held-out
     score, and changes nothing in a monotone game. A result's `rule` says if it was needed.
 
-    The cover takes the whole table. So past 28 players, and in an estimate unless the game is a
-    table already, the raw rule applies instead, and the result's `rule` says so.
+    The cover takes the whole table. So past 28 players, and in an estimate that samples a game
+    which is no table yet, the raw rule applies instead, and the result's `rule` says so.
 
     Parameters
     ----------
@@ -181,7 +181,7 @@ class ThresholdGame(DerivedGame):
 
     def _derive(self, masks: Masks, read: Reader) -> Worths:
         if self._covers:
-            wins = self._covered_wins()[0][places_of(masks)]
+            wins = self._covered_wins()[0][bitmasks_of(masks)]
         else:
             wins = reaches(highest(measure(self.inner[0], masks)), self._bar)
         return Worths(wins.astype(np.int64))

@@ -151,8 +151,10 @@ def minimal_winning_coalitions(game: Game) -> list[frozenset[Hashable]]:
     if (rule := single_vote(game)) is not None:
         found = _from_weights(*rule)
     else:
-        places = np.flatnonzero(critical_counts(winning_table(game, "listing coalitions"), True))
-        found = (tuple(i for i in range(game.n) if place >> i & 1) for place in map(int, places))
+        bitmasks = np.flatnonzero(critical_counts(winning_table(game, "listing coalitions"), True))
+        found = (
+            tuple(i for i in range(game.n) if bitmask >> i & 1) for bitmask in map(int, bitmasks)
+        )
     most = MAX_LISTED_MEMBERS // game.n
     listed = list(islice(found, most + 1))
     if len(listed) > most:

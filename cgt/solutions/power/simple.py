@@ -6,7 +6,7 @@ import numpy as np
 
 from cgt._util.display import show
 from cgt.base.game import Game, empty_and_grand
-from cgt.base.lattice import place_without, without_and_with
+from cgt.base.lattice import bitmask_without, without_and_with
 from cgt.base.numbers import Array
 
 # For each of the three lowest players, the bits of a byte whose coalitions lack it.
@@ -40,9 +40,9 @@ def simple_blocks(game: Game, blocks: Iterable[Array]) -> Iterator[Array]:
         start += len(block)
         yield block
     for player in range(game.n):
-        place = _spoiled_by(wins, player)
-        if place is not None:
-            winner, loser = (game.players.name(p) for p in (place, place | 1 << player))
+        bitmask = _spoiled_by(wins, player)
+        if bitmask is not None:
+            winner, loser = (game.players.name(p) for p in (bitmask, bitmask | 1 << player))
             raise _not_simple(f"it is not monotone: {winner} wins and the larger {loser} loses")
 
 
@@ -56,5 +56,5 @@ def _spoiled_by(wins: Array, player: int) -> int | None:
     if not spoiled.any():
         return None
     position = int(np.argmax(spoiled != 0))
-    octet = position if player < 3 else place_without(position, player - 3)
+    octet = position if player < 3 else bitmask_without(position, player - 3)
     return 8 * octet + int(spoiled[position]).bit_length() - 1

@@ -21,7 +21,7 @@ from cgt.structure.worst_off import worst_off_of
 
 # A computed share has some of the error of the largest one, but keeps nine digits of its own.
 _SOLVER_STEPS, _OWN_DIGITS = 64, 1e-9
-_PLACES_AT_ONCE = 2**16
+_COALITIONS_AT_ONCE = 2**16
 
 
 class Shortfall(NamedTuple):
@@ -83,27 +83,31 @@ def shortfall_in_table(
     gaps, grand = sign * (worths - paid), len(worths) - 1
     gaps[-1] = abs(gaps[-1])
 
-    def allowed(places: Array) -> Array:
+    def allowed(bitmasks: Array) -> Array:
         if tolerance is not None or not (table.rounded or own.any()):
-            return np.full(len(places), tolerance or 0)
-        slack = np.where(places == grand, of_sum, masks_at(places, n) @ own)
+            return np.full(len(bitmasks), tolerance or 0)
+        slack = np.where(bitmasks == grand, of_sum, masks_at(bitmasks, n) @ own)
         # The full bounds take longer, and decide only a gap that is near them.
-        near = (gaps[places] > slack) & (gaps[places] <= slack + 2 * errors.ceiling)
-        with_empty = np.append(places, 0)
+        near = (gaps[bitmasks] > slack) & (gaps[bitmasks] <= slack + 2 * errors.ceiling)
+        with_empty = np.append(bitmasks, 0)
         bounds = errors.at(with_empty) if near.any() else table[with_empty].errors()
         return slack + bounds[:-1] + bounds[-1]
 
     def suspects() -> Iterator[Array]:
         yield from (np.array([grand]), np.argmax(gaps, keepdims=True))
-        places = np.flatnonzero(gaps > 0)
-        places = places[np.argsort(-gaps[places], kind="stable")]
-        yield from np.split(places, range(_PLACES_AT_ONCE, len(places), _PLACES_AT_ONCE))
+        bitmasks = np.flatnonzero(gaps > 0)
+        bitmasks = bitmasks[np.argsort(-gaps[bitmasks], kind="stable")]
+        yield from np.split(
+            bitmasks, range(_COALITIONS_AT_ONCE, len(bitmasks), _COALITIONS_AT_ONCE)
+        )
 
-    for places in suspects():
-        slack = allowed(places)
-        for k in np.flatnonzero(gaps[places] > slack)[:1]:
-            place, members = places[k], masks_at(places[[k]], n)[0]
-            found = Shortfall(members, scalar(worths[place]), scalar(paid[place]), float(slack[k]))
+    for bitmasks in suspects():
+        slack = allowed(bitmasks)
+        for k in np.flatnonzero(gaps[bitmasks] > slack)[:1]:
+            bitmask, members = bitmasks[k], masks_at(bitmasks[[k]], n)[0]
+            found = Shortfall(
+                members, scalar(worths[bitmask]), scalar(paid[bitmask]), float(slack[k])
+            )
             return found, found.tolerance
     return None, float(allowed(np.array([grand]))[0])
 

@@ -30,7 +30,7 @@ class LeastExcess(NamedTuple):
 
 
 def _first_round(surplus: Surplus) -> Round:
-    return next(Programme(surplus, floored=False).rounds())
+    return next(Programme(surplus, individually_rational=False).rounds())
 
 
 def least_excess(surplus: Surplus) -> LeastExcess:

@@ -34,33 +34,35 @@ def _require_imputations(surplus: Surplus) -> None:
         )
 
 
-def lower_excesses(surplus: Surplus, floored: bool) -> tuple[Array, list[Round]]:
+def lower_excesses(surplus: Surplus, individually_rational: bool) -> tuple[Array, list[Round]]:
     """The payoff of the (pre)nucleolus, and the rounds that lead to it."""
-    if floored:
+    if individually_rational:
         _require_imputations(surplus)
     if surplus.n == 1:
         return to_result(np.zeros(1, dtype=int), surplus.exact), []
     rounds = []
     with Progress(surplus.n - 1, "rounds at most") as progress:
-        for step in Programme(surplus, floored).rounds():
+        for step in Programme(surplus, individually_rational).rounds():
             rounds.append(step)
             progress.advance()
-    if surplus.exact and not meets_kohlberg(surplus, rounds[-1].payoff, rounds, floored):
+    if surplus.exact and not meets_kohlberg(
+        surplus, rounds[-1].payoff, rounds, individually_rational
+    ):
         raise RuntimeError("the result fails Kohlberg's criterion, which is a fault in cgt")
     return rounds[-1].payoff, rounds
 
 
-def _solve(game: Game, exact: bool, floored: bool, name: str) -> Allocation:
+def _solve(game: Game, exact: bool, individually_rational: bool, name: str) -> Allocation:
     require_game(game)
     exact = exact or is_typed(game)
     twin = exact_twin(game) if exact or loses_digits(game) else game
     if (known := nucleolus_of(twin, exact or twin is not game)) is not None:
         return Allocation.of(twin, name, to_result(known, exact))
     surplus = surplus_of(game, exact, f"the {name.lower()}")
-    payoff = lower_excesses(surplus, floored)[0]
+    payoff = lower_excesses(surplus, individually_rational)[0]
     if surplus.is_too_coarse(payoff):
         surplus = surplus.in_fractions()
-        payoff = lower_excesses(surplus, floored)[0]
+        payoff = lower_excesses(surplus, individually_rational)[0]
     return Allocation.of(game, name, surplus.to_game(payoff), surplus.baseline)
 
 

@@ -31,16 +31,17 @@ class Round:
 
 
 class Programme:
-    """Minimise e, with x(S) + e >= gain(S) for the open coalitions, and x >= 0 if `floored`.
+    """Minimise e, with x(S) + e >= gain(S) for the open coalitions.
 
-    Rows are added only when they are violated, and the solver keeps its basis throughout. `fixed`
-    and `span` have what the rounds before the latest one settled.
+    If `individually_rational`, also x >= 0. Rows are added only when they are violated, and the
+    solver keeps its basis throughout. `fixed` and `span` have what the rounds before the latest
+    one settled.
     """
 
-    def __init__(self, surplus: Surplus, floored: bool) -> None:
+    def __init__(self, surplus: Surplus, individually_rational: bool) -> None:
         import highspy
 
-        self._surplus, self._floored, self.span = surplus, floored, Span(surplus.n)
+        self._surplus, self._floored, self.span = surplus, individually_rational, Span(surplus.n)
         self._highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
         self._optimal, self._error = highspy.HighsModelStatus.kOptimal, highspy.HighsStatus.kError
         # The row of each open coalition that the solver has.
@@ -54,33 +55,35 @@ class Programme:
         for option in options.items():
             self._call("setOptionValue", *option)
         n, self._singles = surplus.n, 1 << np.arange(surplus.n)
-        lows = np.r_[np.full(n, 0.0 if floored else -np.inf), -np.inf]
+        lows = np.r_[np.full(n, 0.0 if individually_rational else -np.inf), -np.inf]
         self._call("addVars", n + 1, lows, np.full(n + 1, np.inf))
         self._call("changeColCost", n, 1.0)
         total = surplus.gain(surplus.grand)
-        self._fix(surplus.grand, max(total, 0 * total) if floored else total)
+        self._fix(surplus.grand, max(total, 0 * total) if individually_rational else total)
         self._add_open(np.unique([self._singles, surplus.grand - self._singles]))
 
     def _call(self, method: str, *arguments: Any) -> None:
         if getattr(self._highs, method)(*arguments) == self._error:
             raise RuntimeError(f"the solver HiGHS failed in {method}")
 
-    def _add_rows(self, places: Array, with_level: bool, lows: Array, highs: Array) -> None:
-        flags = np.c_[masks_at(places, self._surplus.n), np.full(len(places), with_level)]
+    def _add_rows(self, bitmasks: Array, with_level: bool, lows: Array, highs: Array) -> None:
+        flags = np.c_[masks_at(bitmasks, self._surplus.n), np.full(len(bitmasks), with_level)]
         rows, columns = np.nonzero(flags)
-        starts = np.searchsorted(rows, np.arange(len(places)))
+        starts = np.searchsorted(rows, np.arange(len(bitmasks)))
         self._call(
-            "addRows", len(places), lows, highs, len(rows), starts, columns, np.ones(len(rows))
+            "addRows", len(bitmasks), lows, highs, len(rows), starts, columns, np.ones(len(rows))
         )
 
-    def _add_open(self, places: Array) -> None:
-        self._open.update((p, k) for k, p in enumerate(places.tolist(), self._highs.getNumRow()))
-        self._add_rows(places, True, self._surplus.table[places], np.full(len(places), np.inf))
+    def _add_open(self, bitmasks: Array) -> None:
+        self._open.update((p, k) for k, p in enumerate(bitmasks.tolist(), self._highs.getNumRow()))
+        self._add_rows(
+            bitmasks, True, self._surplus.table[bitmasks], np.full(len(bitmasks), np.inf)
+        )
 
-    def _fix(self, place: int, pay: Number) -> None:
-        self.fixed.append(Row(place, "fixed", pay))
+    def _fix(self, bitmask: int, pay: Number) -> None:
+        self.fixed.append(Row(bitmask, "fixed", pay))
         bound = np.array([self._surplus.scaled(pay)])
-        self._add_rows(np.array([place]), False, bound, bound)
+        self._add_rows(np.array([bitmask]), False, bound, bound)
 
     def _solution(self) -> Any:
         """The solver's optimum, once no coalition outside its rows is worse off than those in."""
@@ -93,7 +96,7 @@ class Programme:
             worst = self._surplus.worst(
                 np.array(payoff), level + TOLERANCE, self.span, 2 * len(payoff)
             )
-            new = [place for place in worst.tolist() if place not in self._open]
+            new = [bitmask for bitmask in worst.tolist() if bitmask not in self._open]
             if not new:
                 return solution
             self._add_open(np.array(new))
@@ -102,32 +105,32 @@ class Programme:
         """The solver's round. One that is about to be made exact stays in the solver's units."""
         unit, duals = 1 if self._surplus.exact else float(self._surplus.unit), solution.row_dual
         point = np.array(solution.col_value) * unit
-        weights = {place: duals[k] for place, k in self._open.items() if duals[k] > TOLERANCE}
+        weights = {bitmask: duals[k] for bitmask, k in self._open.items() if duals[k] > TOLERANCE}
         floors = {1 << i: d for i, d in enumerate(solution.col_dual[:-1]) if d > TOLERANCE}
         return Round(float(point[-1]), point[:-1], weights, floors if self._floored else {})
 
     def _violated(self, point: Array) -> Row | None:
         if self._floored and point[:-1].min() < 0:
             return Row(1 << int(point[:-1].argmin()), "floor", Fraction(0))
-        place = self._surplus.worst_exactly(point[:-1], point[-1], self.span)
-        return None if place is None else Row(place, "excess", self._surplus.gain(place))
+        bitmask = self._surplus.worst_exactly(point[:-1], point[-1], self.span)
+        return None if bitmask is None else Row(bitmask, "excess", self._surplus.gain(bitmask))
 
     def _made_exact(self, rough: Round) -> Round:
-        n, places = self._surplus.n, np.array(list(self._open))
-        paid = masks_at(places, n) @ rough.payoff
-        tightest = places[np.argsort(paid - self._surplus.table[places])].tolist()
+        n, bitmasks = self._surplus.n, np.array(list(self._open))
+        paid = masks_at(bitmasks, n) @ rough.payoff
+        tightest = bitmasks[np.argsort(paid - self._surplus.table[bitmasks])].tolist()
 
         def rows(chosen: Any) -> Iterator[Row]:
-            return (Row(place, "excess", self._surplus.gain(place)) for place in chosen)
+            return (Row(bitmask, "excess", self._surplus.gain(bitmask)) for bitmask in chosen)
 
-        floors = [Row(place, "floor", Fraction(0)) for place in rough.floors]
+        floors = [Row(bitmask, "floor", Fraction(0)) for bitmask in rough.floors]
         basis = Basis(n, chain(self.fixed, rows(rough.weights), floors, rows(tightest)))
         if min(basis.weights.values()) < 0:  # Rounding misled the solver. The singletons never do.
             singles = self._singles[~self.span.holds(self._singles)].tolist()
             basis = Basis(n, chain(self.fixed, rows(singles)))
         point = basis.optimise(self._violated)
         weights, held = (
-            {row.place: w for row, w in basis.weights.items() if w > 0 and row.kind == kind}
+            {row.bitmask: w for row, w in basis.weights.items() if w > 0 and row.kind == kind}
             for kind in ("excess", "floor")
         )
         return Round(point[-1], point[:-1], weights, held, basis)
@@ -139,10 +142,10 @@ class Programme:
             found = self._made_exact(found) if self._surplus.exact else found
             yield found
             # A dual value settles a coalition. Being tight at this one optimum does not.
-            for place in [*found.weights, *found.floors]:
-                if self.span.add(place):
-                    members = masks_at(np.array([place]), self._surplus.n)[0]
-                    self._fix(place, found.payoff[members].sum())
-            places = np.array(list(self._open))
-            for place in places[self.span.holds(places)].tolist():
-                self._call("changeRowBounds", self._open.pop(place), -np.inf, np.inf)
+            for bitmask in [*found.weights, *found.floors]:
+                if self.span.add(bitmask):
+                    members = masks_at(np.array([bitmask]), self._surplus.n)[0]
+                    self._fix(bitmask, found.payoff[members].sum())
+            bitmasks = np.array(list(self._open))
+            for bitmask in bitmasks[self.span.holds(bitmasks)].tolist():
+                self._call("changeRowBounds", self._open.pop(bitmask), -np.inf, np.inf)

@@ -12,13 +12,13 @@ from cgt.base.numbers import Array, objects
 class Row(NamedTuple):
     """A coalition's pay equals `bound`, is at least that, or is at least that once e is added."""
 
-    place: int
+    bitmask: int
     kind: Literal["fixed", "floor", "excess"]
     bound: Fraction
 
     def vector(self, n: int) -> Array:
         """The coefficients of the payoffs, and then of e."""
-        return objects([*(self.place >> i & 1 for i in range(n)), int(self.kind == "excess")])
+        return objects([*(self.bitmask >> i & 1 for i in range(n)), int(self.kind == "excess")])
 
 
 class Basis:

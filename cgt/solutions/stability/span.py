@@ -30,9 +30,9 @@ class Span:
         """A random combination of the normals, which wraps around."""
         return self._salt[: self.freedom] @ self._normals.astype(np.int64)
 
-    def add(self, place: int) -> bool:
+    def add(self, bitmask: int) -> bool:
         """Take in a coalition, and say whether the span grew."""
-        dots = self._normals @ masks_at(np.array([place]), self._n)[0].astype(int)
+        dots = self._normals @ masks_at(np.array([bitmask]), self._n)[0].astype(int)
         if not np.count_nonzero(dots):
             return False
         pivot = np.flatnonzero(dots)[0]
@@ -41,9 +41,9 @@ class Span:
         self._normals = normals // objects(math.gcd(*row) for row in normals)[:, None]
         return True
 
-    def holds(self, places: Array) -> Array:
+    def holds(self, bitmasks: Array) -> Array:
         """Whether each coalition is in the span."""
-        dots = masks_at(places, self._n) @ self._normals.astype(np.int64).T
+        dots = masks_at(bitmasks, self._n) @ self._normals.astype(np.int64).T
         return np.asarray(~dots.any(axis=1))
 
     def holds_vector(self, vector: Array) -> bool:

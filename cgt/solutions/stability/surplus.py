@@ -47,8 +47,8 @@ def gains_of(worths: Array, kind: Kind) -> Array:
     return np.subtract(more, less, out=apart)
 
 
-def _stakes(worths: Array, kind: Kind) -> Array:
-    """The places that set the size of a payoff: the two ends, and the largest demand.
+def _binding(worths: Array, kind: Kind) -> Array:
+    """The bitmasks that set the size of a payoff: the two ends, and the largest demand.
 
     A coalition that is ruled out by a huge cost, or a huge loss, never binds.
     """
@@ -81,12 +81,12 @@ class Surplus:
     def __init__(self, worths: Worths, kind: Kind, typed: bool, exact: bool = False) -> None:
         self.worths, self.kind, self.typed, self.errors = worths, kind, typed, TableErrors(worths)
         self.n, self.sign = len(worths).bit_length() - 1, 1 if kind == "value" else -1
-        self.singles, self._stakes = 1 << np.arange(self.n), _stakes(worths.values, kind)
-        stake, single = (
-            sizes_as_floats(worths.values[p]).max() for p in (self._stakes, self.singles)
+        self.singles, self._binding = 1 << np.arange(self.n), _binding(worths.values, kind)
+        binding, single = (
+            sizes_as_floats(worths.values[p]).max() for p in (self._binding, self.singles)
         )
         # A player who does so badly alone would take the payoffs' digits with it.
-        self.exact = typed or exact or 0 < _LOPSIDED * stake < single
+        self.exact = typed or exact or 0 < _LOPSIDED * binding < single
         values = summable(to_exact(worths.values) if self.exact else worths.values, 2 * self.n + 2)
         self.baseline = to_result(values[:1], typed)[0]
         self.alone = values[self.singles] - values[0]
@@ -105,7 +105,7 @@ class Surplus:
         if self.exact:
             return 0
         subtracted = self.worths.relative * np.abs(self.alone).sum()
-        rounding = subtracted + 2 * self.errors.at(self._stakes).max()
+        rounding = subtracted + 2 * self.errors.at(self._binding).max()
         return float(max(rounding, TOLERANCE * self.unit))
 
     def in_fractions(self) -> "Surplus":
@@ -121,9 +121,9 @@ class Surplus:
 
     def rounding_in(self, weights: Mapping[int, Number]) -> float:
         """The error of holding a weighted collection of coalitions against all players."""
-        places, shares = np.array([0, self.grand, *weights]), np.array([*weights.values()], float)
-        cover = sum(share for place, share in zip(weights, shares, strict=True) if place & 1)
-        return float(self.errors.at(places) @ np.r_[shares.sum() + cover, cover, shares])
+        bitmasks, shares = np.array([0, self.grand, *weights]), np.array([*weights.values()], float)
+        cover = sum(share for bitmask, share in zip(weights, shares, strict=True) if bitmask & 1)
+        return float(self.errors.at(bitmasks) @ np.r_[shares.sum() + cover, cover, shares])
 
     def is_too_coarse(self, payoff: Array) -> bool:
         """Whether floats may have lost a share, because the game has much larger ones."""
@@ -142,12 +142,12 @@ class Surplus:
 
     @property
     def grand(self) -> int:
-        """The grand coalition's place."""
+        """The grand coalition's bitmask."""
         return len(self.table) - 1
 
-    def gain(self, place: int) -> Number:
+    def gain(self, bitmask: int) -> Number:
         """One coalition's gain."""
-        gain = scalar(self.gains[place])
+        gain = scalar(self.gains[bitmask])
         return Fraction(gain) if self.exact else float(gain)
 
     def scaled(self, amount: Number) -> float:
@@ -184,13 +184,13 @@ class Surplus:
         denominator = math.lcm(level.denominator, *(x.denominator for x in payoff))
         whole = summable(as_numbers([int(x * denominator) for x in (*payoff, level)], str), 64)
         for start in range(0, len(close), 2**14):
-            places = close[start : start + 2**14]
-            places = places[~span.holds(places)]
-            gains = self.gains[places]
+            bitmasks = close[start : start + 2**14]
+            bitmasks = bitmasks[~span.holds(bitmasks)]
+            gains = self.gains[bitmasks]
             if gains.dtype == np.int64 and denominator * (magnitude(gains) + 1) >= 2**60:
                 gains = gains.astype(object)
-            paid = masks_at(places, self.n).astype(np.int8) @ whole[:-1] + whole[-1]
+            paid = masks_at(bitmasks, self.n).astype(np.int8) @ whole[:-1] + whole[-1]
             excesses = gains * denominator - paid
-            if len(places) and excesses.max() > 0:
-                return int(places[np.argmax(excesses)])
+            if len(bitmasks) and excesses.max() > 0:
+                return int(bitmasks[np.argmax(excesses)])
         return None

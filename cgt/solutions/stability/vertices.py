@@ -44,7 +44,7 @@ def _simplex(surplus: Surplus) -> tuple[Array, Span]:
     n, total = surplus.n, Fraction(max(surplus.gain(surplus.grand), 0))
     if n == 1:
         return to_result(np.zeros((1, 1), dtype=int), surplus.exact), Span(1)
-    programme = Programme(surplus, floored=False)
+    programme = Programme(surplus, individually_rational=False)
     for step in programme.rounds():
         if step.level > surplus.resolution:
             return to_result(np.zeros((0, n), dtype=int), surplus.exact), programme.span
@@ -66,14 +66,14 @@ def _vertices(surplus: Surplus) -> Array:
     tight, checked = ~np.eye(len(points), dtype=bool), 0
     while span.freedom and checked < len(points):
         if surplus.exact:
-            place = surplus.worst_exactly(points[checked], Fraction(0), span)
+            bitmask = surplus.worst_exactly(points[checked], Fraction(0), span)
         else:
             found = surplus.worst(points[checked] / unit, 2 * slack / unit, span, 1)
-            place = next(iter(found.tolist()), None)
-        if place is None:
+            bitmask = next(iter(found.tolist()), None)
+        if bitmask is None:
             checked += 1
             continue
-        spare = points[:, masks_at(np.array([place]), n)[0]].sum(axis=1) - surplus.gain(place)
+        spare = points[:, masks_at(np.array([bitmask]), n)[0]].sum(axis=1) - surplus.gain(bitmask)
         stays = spare >= -slack
         inner, outer = _edges(
             tight, np.flatnonzero(spare > slack), np.flatnonzero(~stays), span.freedom

@@ -55,7 +55,7 @@ class Dividends(Tabular):
 
     def __getitem__(self, coalition: Iterable[Hashable] | Hashable) -> Number:
         alone = coalition in self.players
-        return scalar(self.values[self.players.place([coalition] if alone else coalition)])
+        return scalar(self.values[self.players.bitmask([coalition] if alone else coalition)])
 
     def __len__(self) -> int:
         return len(self.values)
@@ -110,7 +110,7 @@ def dividends(game: Game, exact: bool = False) -> Dividends:
         # Going through the worths would lose a small dividend beside a large one.
         table = np.zeros(1 << game.n, dtype=object if exact else float)
         for coalition, dividend in game.dividends.items():
-            table[game.players.place(coalition)] = dividend
+            table[game.players.bitmask(coalition)] = dividend
     else:
         table = tabulate(game, job, most)
         exact = exact or keeps_type(table)
