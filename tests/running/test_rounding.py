@@ -34,7 +34,7 @@ GAMES = {
     "cancelling": lambda: (tenths() + 1e6) - 0.5 * tenths(),
     "huge beside floats": lambda: cgt.FunctionGame(lambda s: 2**58 + 1 if 4 in s else 0.5, 5),
     "fractions beside floats": lambda: F(1, 3) * tenths() + cgt.FunctionGame(len, 5),
-    "dual": lambda: cgt.dual(0.1 * cgt.games.BudgetAdditiveGame([0.1, 0.2, 0.3, 0.7, 1], 1.1)),
+    "dual": lambda: cgt.dual(0.1 * cgt.games.AirportGame([0.1, 0.2, 0.3, 0.7, 1.1])),
     "thresholds": lambda: 0.1 * cgt.ThresholdGame(tenths(), 0.36) + 0.2 * tenths(shift=0.003),
     "own twin": lambda: Thirds(5),
 }
