@@ -35,26 +35,32 @@ def scan_squares(
         else:
             runs, gap, length, stride = low, 1, high // (2 * low), 2 * low
         for start in range(outer, outer + runs * gap, gap):
-            a, b = table[start + corners[0] :], table[start + corners[1] :]
-            c, d = table[start + corners[2] :], table[start + corners[3] :]
+            # Unsigned positions need no test for wrapping, and views would cost more than a run.
+            a, b = np.uint64(start + corners[0]), np.uint64(start + corners[1])
+            c, d = np.uint64(start + corners[2]), np.uint64(start + corners[3])
             found = 0
             if stride == 1:
-                for k in range(length):
-                    found += (a[k] - b[k]) + (c[k] - d[k]) > slack + relative * abs(a[k])
+                for step in range(length):
+                    k = np.uint64(step)
+                    excess = (table[a + k] - table[b + k]) + (table[c + k] - table[d + k])
+                    found += excess > slack + relative * abs(table[a + k])
             else:
-                for k in range(0, length * stride, stride):
-                    found += (a[k] - b[k]) + (c[k] - d[k]) > slack + relative * abs(a[k])
-            for k in range(0, length * stride if found else 0, stride):
-                excess = (a[k] - b[k]) + (c[k] - d[k])
-                broken = excess > slack + relative * abs(a[k])
+                for step in range(length):
+                    k = np.uint64(step * stride)
+                    excess = (table[a + k] - table[b + k]) + (table[c + k] - table[d + k])
+                    found += excess > slack + relative * abs(table[a + k])
+            for step in range(length if found else 0):
+                k = np.uint64(step * stride)
+                excess = (table[a + k] - table[b + k]) + (table[c + k] - table[d + k])
+                broken = excess > slack + relative * abs(table[a + k])
                 if broken and len(errors):
                     allowed = 0.0
                     for corner in corners[: 2 if corners[2] == corners[3] else 4]:
-                        allowed += errors[start + k + corner]
+                        allowed += errors[start + step * stride + corner]
                     broken = excess > allowed
                 count += broken
                 if broken and excess > worst:
-                    worst, bitmask = excess, start + k
+                    worst, bitmask = excess, start + step * stride
     return count, bitmask
 
 

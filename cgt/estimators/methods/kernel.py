@@ -92,8 +92,8 @@ class _Fit:
     def add(self, tag: tuple[Masks, float | None], worths: Array) -> None:
         masks, weight = tag
         shares = masks.mean(axis=1)
-        targets = np.subtract(*np.split(worths, 2)) / 2 - (shares - 0.5) * self._gain
-        rows = np.c_[masks - shares[:, None], targets]
+        targets = np.subtract(*worths.reshape(2, -1)) / 2 - (shares - 0.5) * self._gain
+        rows = np.column_stack([masks - shares[:, None], targets])
         if weight is not None:
             self._exact += weight * (rows[:, :-1].T @ rows)
             alone = masks.sum(axis=1) == 1
@@ -111,7 +111,8 @@ class _Fit:
         system = self._exact + weight * self._sampled
         inverse = np.linalg.inv(system[:, :-1])
         beta, scores = inverse @ system[:, -1], self._settled.copy()
-        for rows in self._recent:
+        if self._recent:
+            rows = np.concatenate(self._recent)
             z = rows[:, :-1]
             leverage = weight * np.einsum("ij,ij->i", z @ inverse, z)
             residuals = (rows[:, -1] - z @ beta) / np.maximum(1 - leverage, 1e-6) ** _LEVERAGE_POWER

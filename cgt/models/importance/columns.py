@@ -180,5 +180,6 @@ def read_numbers(column: Array, name: str) -> Numbers:
     values = np.ldexp(values, -np.frexp(np.abs(values).max())[1])
     centred = values - values.mean()
     centred -= centred.mean()  # The first mean was rounded to the offset's last digit.
-    length = np.linalg.norm(centred)
-    return Numbers(centred / length, float(_EPSILONS * epsilon * np.linalg.norm(values) / length))
+    # Not by BLAS: numpy's threads would still be spinning when scipy's start on the factor.
+    length, uncentred = (np.sqrt(np.square(vector).sum()) for vector in (centred, values))
+    return Numbers(centred / length, float(_EPSILONS * epsilon * uncentred / length))
