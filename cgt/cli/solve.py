@@ -109,15 +109,13 @@ def _core(game: cgt.Game, table: cgt.TableGame | None, exact: bool) -> tuple[cgt
     if table is None:
         known = core_point_of(game, np.ones(game.n, dtype=bool)) is not None
         return cgt.check_balanced(game) if known else None, None
-    if game.n == 1:
-        return cgt.check_balanced(table), None
     in_fractions = without_symbols(table.values, "the least core").dtype != np.float64
     found = least_excess(surplus_of(table, in_fractions, "the least core"))
     core = by_least_core(table, table, None, found)
     if found.eased and exact:
         notice(str(rounding_refusal("the least core's epsilon")))
         return core, None
-    return core, found.step.level
+    return core, found.step.level if game.n > 1 else None  # JSON has no infinity.
 
 
 def _answers(game: cgt.Game, options: argparse.Namespace) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cgt._util.arguments import require_count
+from cgt._util.jobs import count_workers
 from cgt._util.progress import Progress
 from cgt.base.game import Game, batch_size_of, measure
 from cgt.base.numbers import Array, Masks
@@ -21,7 +22,7 @@ from cgt.models.kinds import is_pandas
 from cgt.models.maskers.masker import Masker
 from cgt.models.noise import differ, is_noisy
 from cgt.models.rows import ManagedRows, RowGame, Rows
-from cgt.running.resources import CheckpointLike, count_workers, resources
+from cgt.running.resources import CheckpointLike, resources
 from cgt.running.workers import Workers
 
 # Without a budget, a row is enumerated if that takes no more than this.

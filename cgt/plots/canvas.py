@@ -55,7 +55,8 @@ def joint(labels: Sequence[object]) -> str:
     """One name for players who are drawn in the same place."""
     if len(labels) <= 3 and len(names := ", ".join(map(printable, labels))) <= 30:
         return names
-    return short(labels[0], 28) + f" and {len(labels) - 1} more" * (len(labels) > 1)
+    first = short(labels[0], 28)
+    return f"{first} and {len(labels) - 1} more" if len(labels) > 1 else first
 
 
 def name_rows(ax: Any, labels: Sequence[object]) -> None:

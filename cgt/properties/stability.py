@@ -34,8 +34,7 @@ from cgt.solutions.stability.blocking import (
     shortfall_by_structure,
     shortfall_in_table,
 )
-from cgt.solutions.stability.least_core import LeastExcess, least_excess
-from cgt.solutions.stability.programme import Programme, Round
+from cgt.solutions.stability.least_core import LeastExcess, first_round, least_excess
 from cgt.solutions.stability.surplus import surplus_of
 from cgt.structure.affine import Affine, as_affine
 from cgt.structure.core_point import core_point_of
@@ -215,19 +214,14 @@ def by_least_core(
     """Whether the core is not empty, from its least core, which may have been `found` already."""
     worths = without_symbols(table.values, "a check of the core")
     surplus = surplus_of(table, worths.dtype != np.float64, "a check of the core")
-    first: Round | None
-    if table.n > 1 and tolerance is None:
+    if tolerance is None:
         found = found or least_excess(surplus)
         slack = surplus.rounding_in(found.step.weights)
         surplus, first = found.surplus, found.step
     else:
-        first, slack = (
-            next(Programme(surplus, individually_rational=False).rounds(), None),
-            tolerance or 0,
-        )
-    if first is None or first.level <= (tolerance or 0):
-        payoff = to_result(np.zeros(1, dtype=int), surplus.exact) if first is None else first.payoff
-        point = _in_core(game, surplus.to_game(payoff), surplus.baseline)
+        first, slack = first_round(surplus), tolerance
+    if first.level <= (tolerance or 0):
+        point = _in_core(game, surplus.to_game(first.payoff), surplus.baseline)
         return Check("balanced", True, "by linear programming", point, slack)
     cover = sum(weight for bitmask, weight in first.weights.items() if bitmask & 1)
     weights = {

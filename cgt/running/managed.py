@@ -1,6 +1,6 @@
 """A game whose evaluations go through workers and a checkpoint."""
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from cgt.base.derived import DerivedGame
 from cgt.base.game import (
@@ -21,8 +21,10 @@ from cgt.base.game import (
 from cgt.base.numbers import Masks
 from cgt.base.rounding import Worths
 from cgt.running.claim import is_unidentified
-from cgt.running.resources import Resources
 from cgt.running.runner import Runner
+
+if TYPE_CHECKING:
+    from cgt.running.resources import Resources
 
 
 class ManagedGame(DerivedGame):
@@ -31,7 +33,7 @@ class ManagedGame(DerivedGame):
     `part` tells it from the other games that share the call's checkpoint.
     """
 
-    def __init__(self, game: Game, opened: Resources, part: int) -> None:
+    def __init__(self, game: Game, opened: "Resources", part: int) -> None:
         super().__init__([game], game.players, game.kind)
         self._game, self._n_jobs = game, opened.n_jobs
         self._claim = opened.identify(game, "game", part)
@@ -94,7 +96,7 @@ def _must_stay(game: Game) -> bool:
     return own or any(map(_must_stay, inner_games(game)))
 
 
-def _first_part(game: Game, opened: Resources) -> int:
+def _first_part(game: Game, opened: "Resources") -> int:
     """Part 0, unless that has the worths of a transform which is now taken apart.
 
     cgt 0.1 stored those of ``2 * ThresholdGame(f, 1)``, where those of `f` are stored now.
@@ -105,7 +107,7 @@ def _first_part(game: Game, opened: Resources) -> int:
     return int(taken)
 
 
-def manage(game: Game, opened: Resources) -> Game:
+def manage(game: Game, opened: "Resources") -> Game:
     """The game with its costly parts on these resources."""
     opened.claim(game.players)
     first, made = _first_part(game, opened), list[ManagedGame]()

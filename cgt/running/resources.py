@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from cgt._util.jobs import count_workers
 from cgt.base.game import Game
 from cgt.base.players import Roster, listing
 
@@ -19,19 +18,6 @@ if TYPE_CHECKING:
     from cgt.running.store import Store
 
 CheckpointLike: TypeAlias = "Checkpoint | str | os.PathLike[str] | None"
-
-
-def count_workers(n_jobs: Any) -> int:
-    """How many workers joblib would use. None means 1, unless joblib is configured otherwise."""
-    if n_jobs is not None and (
-        isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0
-    ):
-        raise ValueError(f"n_jobs must be a number of workers, or -1 for all cores, not {n_jobs!r}")
-    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules):
-        return 1
-    import joblib
-
-    return max(joblib.effective_n_jobs(n_jobs), 1)
 
 
 def _without_addresses(labels: Any) -> str:

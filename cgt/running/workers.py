@@ -17,9 +17,9 @@ from functools import cached_property, partial
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
+from cgt._util.jobs import count_workers
 from cgt._util.progress import Progress
 from cgt.running.draws import Generators, Streams, apart, pickled
-from cgt.running.resources import count_workers
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -1,6 +1,5 @@
 """The least core."""
 
-import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -12,7 +11,6 @@ from cgt.base.rounding import rounding_refusal
 from cgt.results.allocation import Allocation
 from cgt.results.table import Table
 from cgt.solutions.stability.blocking import Payoff, shortfall_in_table
-from cgt.solutions.stability.nucleolus import lower_excesses
 from cgt.solutions.stability.programme import Programme, Round
 from cgt.solutions.stability.surplus import Surplus, surplus_of
 
@@ -29,13 +27,14 @@ class LeastExcess(NamedTuple):
     eased: bool = False
 
 
-def _first_round(surplus: Surplus) -> Round:
+def first_round(surplus: Surplus) -> Round:
+    """The round that finds the least core, as the solver gives it."""
     return next(Programme(surplus, individually_rational=False).rounds())
 
 
 def least_excess(surplus: Surplus) -> LeastExcess:
-    """The first round of a game of two or more players."""
-    first = _first_round(surplus)
+    """The first round, in whatever arithmetic it takes to be sure of its sign."""
+    first = first_round(surplus)
     if not surplus.exact:
         if not surplus.is_too_coarse(first.payoff):
             if abs(first.level) > surplus.resolution:
@@ -51,7 +50,7 @@ def least_excess(surplus: Surplus) -> LeastExcess:
         return LeastExcess(surplus, first)
     # This collection proves nothing, but one of smaller worths may.
     easiest = surplus.at_its_easiest()
-    second = _first_round(easiest)
+    second = first_round(easiest)
     if second.level > 0:
         return LeastExcess(surplus, replace(first, weights=second.weights))
     return LeastExcess(easiest, replace(second, level=Fraction(0)), eased=True)
@@ -110,12 +109,9 @@ def least_core(game: Game, exact: bool = False) -> LeastCore:
     """
     require_game(game)
     surplus = surplus_of(game, exact, "the least core")
-    if game.n == 1:
-        values, level = surplus.to_game(lower_excesses(surplus, False)[0]), -math.inf
-    else:
-        found = least_excess(surplus)
-        if found.eased and surplus.typed:
-            raise rounding_refusal("whether the core is empty")
-        values = found.surplus.to_game(found.step.payoff)
-        level = found.step.level if surplus.typed else float(found.step.level)
+    found = least_excess(surplus)
+    if found.eased and surplus.typed:
+        raise rounding_refusal("whether the core is empty")
+    values = found.surplus.to_game(found.step.payoff)
+    level = found.step.level if surplus.typed else float(found.step.level)
     return LeastCore.of(game, "Point of the least core", values, surplus.baseline, epsilon=level)

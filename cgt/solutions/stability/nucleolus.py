@@ -38,18 +38,15 @@ def lower_excesses(surplus: Surplus, individually_rational: bool) -> tuple[Array
     """The payoff of the (pre)nucleolus, and the rounds that lead to it."""
     if individually_rational:
         _require_imputations(surplus)
-    if surplus.n == 1:
-        return to_result(np.zeros(1, dtype=int), surplus.exact), []
     rounds = []
     with Progress(surplus.n - 1, "rounds at most") as progress:
         for step in Programme(surplus, individually_rational).rounds():
-            rounds.append(step)
+            payoff = step.payoff
+            rounds += [step] if step.weights else []
             progress.advance()
-    if surplus.exact and not meets_kohlberg(
-        surplus, rounds[-1].payoff, rounds, individually_rational
-    ):
+    if surplus.exact and not meets_kohlberg(surplus, payoff, rounds, individually_rational):
         raise RuntimeError("the result fails Kohlberg's criterion, which is a fault in cgt")
-    return rounds[-1].payoff, rounds
+    return payoff, rounds
 
 
 def _solve(game: Game, exact: bool, individually_rational: bool, name: str) -> Allocation:

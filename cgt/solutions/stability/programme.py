@@ -1,5 +1,6 @@
 """The sequence of linear programmes that lower the largest excess, on HiGHS."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cgt.base.lattice import masks_at
-from cgt.base.numbers import Array, Number
+from cgt.base.numbers import Array, Number, to_result
 from cgt.solutions.stability.simplex import Basis, Row
 from cgt.solutions.stability.span import Span
 from cgt.solutions.stability.surplus import TOLERANCE, Surplus
@@ -137,6 +138,8 @@ class Programme:
 
     def rounds(self) -> Iterator[Round]:
         """Each round in turn, until one payoff is left."""
+        if self._surplus.n == 1:  # No coalition is open, so no excess has a floor.
+            yield Round(-math.inf, to_result(np.zeros(1, dtype=int), self._surplus.exact), {}, {})
         while self.span.freedom:
             found = self._rounded(self._solution())
             found = self._made_exact(found) if self._surplus.exact else found

@@ -42,8 +42,6 @@ def _simplex(surplus: Surplus) -> tuple[Array, Span]:
     Cutting a larger one down to a flat core would pass through very many points.
     """
     n, total = surplus.n, Fraction(max(surplus.gain(surplus.grand), 0))
-    if n == 1:
-        return to_result(np.zeros((1, 1), dtype=int), surplus.exact), Span(1)
     programme = Programme(surplus, individually_rational=False)
     for step in programme.rounds():
         if step.level > surplus.resolution:
@@ -113,8 +111,6 @@ def _without_twins(vertices: Array) -> Array:
 
 
 def _in_floats(surplus: Surplus) -> Array:
-    if surplus.n == 1:
-        return _listed(surplus)
     found = least_excess(surplus)
     if found.step.level > 0:
         return np.zeros((0, surplus.n))
