@@ -121,6 +121,19 @@ def test_format_1_opens_whole(tmp_path):
     assert (loaded["interactions"]["A", "B"], loaded["condition"].condition) == (0.5, F(2, 3) >= A)
 
 
+def test_format_2_opens_whole(tmp_path):
+    loaded = {path.stem: cgt.load(path) for path in (SAMPLES / "saved-2").glob("*.json")}
+    for name, item in loaded.items():
+        item.save(tmp_path / "again.json")
+        text = (SAMPLES / "saved-2" / f"{name}.json").read_text()
+        assert (tmp_path / "again.json").read_text() == text
+        assert json.loads(text)["version"] == 2
+    assert cgt.check_additive(loaded["errors"])
+    assert cgt.shapley(loaded["dividends"])["ads"] == F(5, 4)
+    assert np.all(np.subtract(*loaded["bounds"].interval()) < -0.3)
+    assert not cgt.check_convex(loaded["counterexample"].witness.game)
+
+
 labels = st.recursive(
     st.none()
     | st.booleans()
