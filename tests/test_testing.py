@@ -55,6 +55,7 @@ TRANSFORMS = {
     "dual": cgt.dual,
     "reordered": lambda game: cgt.subgame(game, game.players[1:] + game.players[:1]),
     "subgame": lambda game: cgt.subgame(game, game.players[:0:-1]),
+    "subgame of dual": lambda game: cgt.subgame(cgt.dual(game), game.players[:0:-1]),
     "group": lambda game: cgt.group(game, [[game.players[0], game.players[-1]]]),
     "all": lambda game: cgt.group(3 * cgt.dual(shifted(game)), [game.players[:2]]),
 }

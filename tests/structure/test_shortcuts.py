@@ -220,3 +220,12 @@ def test_duals_go_inside_sums():
     for _ in range(500):
         game = (cgt.dual(game + 1) + game) / 2
     assert_allclose(cgt.shapley(game), cgt.shapley(start))
+
+
+def test_a_subgame_of_a_dual():
+    # With the cheapest player always there, the others share only what they need beyond it.
+    kept = np.flatnonzero(COSTS > COSTS.min()).tolist()
+    beyond = games.AirportGame(COSTS[kept] - COSTS.min())
+    for solution in (cgt.shapley, cgt.banzhaf):
+        found = solution(cgt.subgame(cgt.dual(AIRPORT), kept))
+        assert_allclose(found, solution(beyond), rtol=1e-9, atol=1e-15)
