@@ -12,6 +12,7 @@ from cgt.base.numbers import Array, Masks
 from cgt.base.rounding import relative_error
 from cgt.base.weighting import binomials
 from cgt.estimators.bounds import Guarantee
+from cgt.estimators.noise import second_look, second_look_allowance
 from cgt.estimators.quantity import size_chances
 from cgt.estimators.repeats import Repeats, spread_over
 from cgt.estimators.run import Run
@@ -23,8 +24,9 @@ MOST_PLAYERS_TO_KEEP = 22
 # Loud noise calls for a third of the budget on the smallest and largest coalitions. With less
 # than that to spare, sampling the middle sizes beats visiting them all.
 _TABLES_TO_REPEAT = 1.5
-# Faint noise needs less, and noise below this share of the worths' spread needs none.
-_TABLES_IF_FAINT, _NEGLIGIBLE_NOISE = 1.06, 1e-4
+# Faint noise needs less, and noise below this share of the worths' spread needs none: in a game
+# as rough as a vote, leaving coalitions out would cost more than the repeats gain.
+_TABLES_IF_FAINT, _NEGLIGIBLE_NOISE = 1.06, 0.02
 # Up to here there is no middle worth sampling.
 _MOST_PLAYERS_WITHOUT_MIDDLE = 5
 # The share of the repeats that goes to all sizes alike, so that each shows its variance.
@@ -87,6 +89,25 @@ def _walsh(table: Array) -> Array:
     return table
 
 
+def _high_orders(bits: int) -> Masks:
+    return sizes_of(bits) > max(bits // 3, 1)
+
+
+def _rough_part(table: Array) -> Array:
+    """What the interactions of low order leave unexplained in each worth."""
+    return _walsh(_walsh(table - table[0]) * _high_orders(len(table).bit_length() - 1))
+
+
+def _look_again(run: Run, table: Array, count: int) -> None:
+    """Repeat the roughest worths: noise in a few coalitions slips past a check made blindly."""
+    roughness = np.abs(_rough_part(table))
+    roughness[bitmasks_of(run.noise.masks)] = -1
+    places = np.argsort(-roughness, kind="stable")[:count]
+    run.noise = second_look(run.evaluate, run.noise, masks_at(places, run.n), table[places])
+    if run.noisy:
+        run.evaluate.capacity = 0
+
+
 class _Roughness:
     """The most noise that a table of single draws can hold.
 
@@ -101,8 +122,7 @@ class _Roughness:
 
     def add(self, block: Array) -> None:
         bits = len(block).bit_length() - 1
-        high = sizes_of(bits) > max(bits // 3, 1)
-        rough = _walsh(_walsh(block - block[0]) * high)
+        high, rough = _high_orders(bits), _rough_part(block)
         magnitude = np.abs(block).mean()
         # The transform has rounding of its own, even if the worths are whole.
         rounding = self._run.evaluate.rounding(magnitude) + 2 * relative_error(bits) * magnitude
@@ -139,8 +159,11 @@ def enumerate_all(run: Run) -> None:
     """Record the value of the whole table, with the error that noise may leave in it."""
     n, players, unsure = run.n, len(run.players), run.noisy or not run.noise.thorough
     # Repeats need a few draws of every size to show the variance.
-    repeats = run.noisy and run.bounds is None and run.evaluate.budget - 2**n >= 2 * (n + 1)
-    keeps = n <= MOST_PLAYERS_TO_KEEP and (repeats or run.bounds is not None)
+    may_repeat = run.bounds is None and run.evaluate.budget - 2**n >= 2 * (n + 1)
+    looks = 0 if unsure else second_look_allowance(run.evaluate.game)
+    keeps = n <= MOST_PLAYERS_TO_KEEP and (
+        (run.noisy and may_repeat) or run.bounds is not None or looks > 0
+    )
     roughness, kept = _Roughness(run), []
 
     def inspect(_: Game, blocks: Iterable[Array]) -> Iterator[Array]:
@@ -153,7 +176,11 @@ def enumerate_all(run: Run) -> None:
 
     result = solve(_Evaluated(run), run.quantity, inspect)
     values, run.baseline = result.values[run.players], result.baseline
-    if repeats and keeps:
+    if looks := min(looks, run.evaluate.left):
+        _look_again(run, table := np.concatenate(kept), looks)
+        if unsure := run.noisy or not run.noise.thorough:
+            roughness.add(table)
+    if run.noisy and may_repeat and keeps:
         _repeat(run, np.concatenate(kept))
         return
     exact = not unsure or (roughness.smooth and not run.noisy)

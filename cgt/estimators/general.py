@@ -16,11 +16,16 @@ from cgt.estimators.estimate import Estimate
 from cgt.estimators.evaluator import Evaluator
 from cgt.estimators.method import Method, hand_over, method_class, method_names, read_method
 from cgt.estimators.methods.exact import Exact
-from cgt.estimators.noise import check_for_sampler, check_noise, table_allowance
+from cgt.estimators.noise import check_for_sampler, check_for_table, table_allowance
 from cgt.estimators.quantity import read_quantity
 from cgt.estimators.run import Run
 from cgt.estimators.task import DEFAULT_CEILING, Resources, Task
-from cgt.estimators.transforms import require_affordable, setup_evaluations, without_frozen_noise
+from cgt.estimators.transforms import (
+    require_affordable,
+    set_up,
+    unsteady_duals,
+    without_frozen_noise,
+)
 from cgt.running.resources import resources as open_resources, within
 
 # A run to a precision sizes its noise check as if it would take this much for each player.
@@ -180,18 +185,18 @@ def _run(game: Game, task: Task, method: Method, resources: Resources, rng: Any)
     ):
         game, generator = within(opened, game), np.random.default_rng(opened.seed(rng))
         evaluator = Evaluator(game, task.budget + (spare if on_top else 0), progress)
-        evaluator.charge(min(setup_evaluations(game), spare))
-        spare -= evaluator.spent
+        set_up(duals := unsteady_duals(game), evaluator, spare)
         if enumerates:
-            noise = check_noise(
-                evaluator, generator, min(table_allowance(n), spare), for_table=True
-            )
+            noise = check_for_table(evaluator, generator, spare - evaluator.spent)
         else:
-            noise = check_for_sampler(evaluator, generator, expected, spare)
+            noise = check_for_sampler(evaluator, generator, expected, spare - evaluator.spent)
         if on_top:
             evaluator.budget = task.budget + evaluator.spent
         if noise.found:
             evaluator.game = without_frozen_noise(game)
+            # A dual of a cover has now become that of the raw rule.
+            new = [d for d in unsteady_duals(evaluator.game) if all(d is not old for old in duals)]
+            set_up(new, evaluator, max(spare - evaluator.spent, 0))
         evaluator.pay_for_covers()
         # A cache would make one draw stand for all.
         evaluator.capacity = resources.cache if noise.found is False else 0

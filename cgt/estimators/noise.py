@@ -2,12 +2,11 @@
 
 import copy
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import cycle
 
 import numpy as np
 
 from cgt._util.progress import Progress
-from cgt.base.draws import random_masks
 from cgt.base.game import Game, guarantees, inner_games, is_steady
 from cgt.base.numbers import Array, Masks
 from cgt.base.rounding import Worths, relative_error, sizes_as_floats
@@ -21,6 +20,10 @@ _LEAST_CHECK, _USUAL_CHECK = 8, 64
 _MOST_REPEATS_BY_SIZE = 8
 # Two draws of a win or a loss often agree, so even a tiny table gets this many repeats.
 _LEAST_TABLE_CHECK = 24
+# Of a table's repeats, this many go to the worths that its low orders explain worst.
+_SECOND_LOOK = 8
+# A smaller table is repeated whole. A larger one has hundreds of repeats, and is slow to search.
+_PLAYERS_FOR_SECOND_LOOK = range(4, 14)
 # A sampler looks again if it saw only two worths, up to this many evaluations or a sixth of all.
 _WIN_OR_LOSE_CHECK = 40
 # With fewer than this, whole numbers that agree may well do so by chance.
@@ -99,7 +102,13 @@ def _probes(n: int, pairs: int, generator: np.random.Generator) -> Masks:
     others = generator.permutation(np.arange(2, n // 2 + 1)).tolist()
     starts = range(0, max(len(others), 1), _SIZES_BETWEEN_ENDS)
     order = [s for k in starts for s in (0, 1, *others[k : k + _SIZES_BETWEEN_ENDS])]
-    halves = random_masks(generator, np.array(list(islice(cycle(order), pairs))), n)
+    halves, line = np.zeros((pairs, n), dtype=bool), generator.permutation(n)
+    for half, size in zip(halves, cycle(order)):
+        # Players who were together so far stand together, so even steps split them soonest.
+        taken = np.zeros(n, dtype=bool)
+        taken[np.arange(size) * n // max(size, 1)] = True
+        half[line[taken]] = True
+        line = np.r_[line[~taken], line[taken]]
     return np.stack([halves, ~halves], axis=1).reshape(-1, n)
 
 
@@ -170,6 +179,40 @@ def table_allowance(n: int) -> int:
     """What an enumeration spends on the check, beyond its 2^n evaluations."""
     sixteenth = min(1 << max(n - 4, 0), 2 * _MOST_REPEATS_BY_SIZE * (n + 1))
     return max(_LEAST_TABLE_CHECK, 3 * (n + 1), sixteenth)
+
+
+def second_look_allowance(game: Game) -> int:
+    """The part of `table_allowance` that waits for the table, to repeat its oddest worths."""
+    direct = any(source is game for source in _sources(game))
+    return _SECOND_LOOK if direct and game.n in _PLAYERS_FOR_SECOND_LOOK else 0
+
+
+def check_for_table(evaluate: Evaluator, generator: np.random.Generator, spare: int) -> Noise:
+    """Check with at most `spare` evaluations, leaving room for a second look if sizes allow."""
+    n = evaluate.game.n
+    allowance, every_size = min(table_allowance(n), spare), max(n + 2, _LEAST_TO_TRUST_WHOLE)
+    allowance = max(allowance - second_look_allowance(evaluate.game), min(allowance, every_size))
+    return check_noise(evaluate, generator, allowance, for_table=True)
+
+
+def second_look(evaluate: Evaluator, noise: Noise, masks: Masks, earlier: Array) -> Noise:
+    """The verdict once these coalitions, whose worths were `earlier`, have been repeated."""
+    evaluate.charge(len(masks))
+    first = evaluate.measure(evaluate.game, masks)
+    draws = np.array([earlier, evaluate.as_floats(first)])
+    gaps, sizes = np.abs(np.subtract(*draws)), np.abs(draws).max(axis=0)
+    if np.all(gaps <= evaluate.rounding(sizes)):
+        return noise
+    if np.all(gaps <= _BEYOND_ANY_ROUNDING * max(sizes.max(), evaluate.usual)):
+        # Another batch may round another way, so only the same one again can tell.
+        if evaluate.left < len(masks):
+            return noise
+        evaluate.charge(len(masks))
+        if not _differ(masks, first, evaluate.measure(evaluate.game, masks)):
+            return noise
+    return Noise(
+        True, noise.thorough, np.vstack([noise.masks, masks]), np.hstack([noise.draws, draws])
+    )
 
 
 def check_noise(

@@ -2,14 +2,24 @@
 
 from cgt.base.derived import for_sampling, hidden_evaluations
 from cgt.base.game import Game, inner_games, is_steady
+from cgt.estimators.evaluator import Evaluator
 from cgt.estimators.noise import has_unsteady_cover
 from cgt.games.derived.dual import DualGame
 
 
-def setup_evaluations(game: Game) -> int:
-    """The two ends that each dual asks of a user's function before its first worth."""
-    asks = isinstance(game, DualGame) and not is_steady(game) and not hidden_evaluations(game)
-    return (2 if asks else 0) + sum(map(setup_evaluations, inner_games(game)))
+def unsteady_duals(game: Game) -> list[DualGame]:
+    """The duals that ask a user's function for its two ends before their first worth."""
+    inner = [found for part in inner_games(game) for found in unsteady_duals(part)]
+    if isinstance(game, DualGame) and not is_steady(game) and not hidden_evaluations(game):
+        return [*inner, game]
+    return inner
+
+
+def set_up(duals: list[DualGame], evaluate: Evaluator, spare: int) -> None:
+    """Have the ends asked for here and now, or each copy in a worker would ask again."""
+    evaluate.charge(min(2 * len(duals), spare))
+    for game in duals:
+        game.inner_ends()
 
 
 def require_affordable(game: Game, budget: int) -> None:

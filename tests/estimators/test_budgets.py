@@ -119,3 +119,28 @@ def test_a_giant_leaves_the_others_their_own_errors(method):
     alone, beside = (estimate_shapley(g, 2000, method, rng=0) for g in (small, game))
     assert beside.stderr[1:].max() < 10 * alone.stderr.max()
     assert np.all(np.abs(beside.values - cgt.shapley(game).values)[1:] < 5 * beside.stderr[1:])
+
+
+def test_workers_do_not_ask_for_the_ends_of_a_dual_again(tmp_path):
+    log = tmp_path / "calls"
+
+    def worths(masks):
+        with log.open("a") as file:
+            file.write(f"{len(masks)}\n")
+        return np.sqrt(masks @ np.arange(12))
+
+    game = cgt.dual(cgt.FunctionGame(worths, 12, vectorized=True))
+    found = estimate_shapley(game, 600, "linear", rng=0, n_jobs=2)
+    assert np.loadtxt(log).sum() == found.evaluations == 600
+
+
+def test_the_dual_of_a_noisy_threshold_game_pays_for_its_ends():
+    calls, draw = [], np.random.default_rng(0).normal
+
+    def worths(masks):
+        calls.append(len(masks))
+        return masks.sum(axis=1) + 0.3 * draw(size=len(masks))
+
+    game = cgt.dual(cgt.ThresholdGame(cgt.FunctionGame(worths, 6, vectorized=True), 3))
+    calls.clear()
+    assert estimate_shapley(game, 600, rng=0).evaluations == sum(calls) == 600

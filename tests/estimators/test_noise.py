@@ -183,3 +183,50 @@ def test_faint_noise_does_not_stop_a_run_short_of_its_precision():
     found = estimate_shapley(game, method="linear", precision=4e-5, rng=0)
     assert found.converged
     assert_allclose(found, cgt.shapley(table), atol=8e-5)
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        lambda masks: masks[:, 0] & masks[:, 1] & ~masks[:, 2],
+        lambda masks: (masks == [True, False, True, False, False, False]).all(axis=1),
+    ],
+    ids=["an eighth", "one coalition"],
+)
+def test_a_table_with_noise_in_a_corner_is_not_called_exact(where):
+    for seed in range(15):
+        draw = np.random.default_rng(seed).normal
+        game = cgt.FunctionGame(
+            lambda masks, draw=draw: masks @ amounts(6) + draw(size=len(masks)) * where(masks),
+            6,
+            vectorized=True,
+        )
+        found = estimate_shapley(game, 500, rng=seed)
+        assert (found.method, found.details["noisy"], found.evaluations) == ("repeated", True, 500)
+        assert np.all(np.abs(found.values - amounts(6)) < 5 * found.stderr)
+
+
+def test_a_sampler_notices_noise_where_one_player_lacks_another():
+    missed = 0
+    for seed in range(300):
+        draw = np.random.default_rng(seed).normal
+        game = cgt.FunctionGame(
+            lambda masks, draw=draw: (
+                masks @ amounts(10) + draw(size=len(masks)) * (masks[:, 0] & ~masks[:, 1])
+            ),
+            10,
+            vectorized=True,
+        )
+        missed += not estimate_shapley(game, 500, "mc", rng=seed).details["noisy"]
+    # Coalitions drawn independently keep the two together in 6% of the checks.
+    assert missed <= 9
+
+
+@pytest.mark.parametrize("spare", [6, 40, 80])
+def test_a_little_more_than_the_table_is_no_worse_under_faint_noise(spare):
+    vote = cgt.WeightedVotingGame(range(1, 11), 28)
+    truth, draw = cgt.shapley(vote).values, np.random.default_rng(0).normal
+    game = cgt.FunctionGame(
+        lambda masks: vote.evaluate(masks) + 0.001 * draw(size=len(masks)), 10, vectorized=True
+    )
+    assert_allclose(estimate_shapley(game, 2**10 + spare, rng=0).values, truth, atol=0.001)

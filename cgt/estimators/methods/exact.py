@@ -45,6 +45,6 @@ class Exact(Method):
 
     def run(self, run: Run) -> None:
         """Enumerate."""
+        enumerate_all(run)
         if run.noisy:
             run.method = "repeated"
-        enumerate_all(run)

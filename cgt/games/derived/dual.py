@@ -26,13 +26,14 @@ class DualGame(DerivedGame):
         """Every dual of one game is the same term."""
         return DualGame, id(self.inner[0])
 
-    def _inner_ends(self) -> Worths:
+    def inner_ends(self) -> Worths:
+        """The inner game's worths of nobody and of everyone, which are asked for only once."""
         if self._ends is None or self._ends[0] is not self.inner[0]:
             self._ends = self.inner[0], empty_and_grand(self.inner[0])
         return self._ends[1]
 
     def _derive(self, masks: Masks, read: Reader) -> Worths:
-        ends, rest = self._inner_ends(), read(self.inner[0], ~masks)
+        ends, rest = self.inner_ends(), read(self.inner[0], ~masks)
         worths = summable(joined([ends.values, rest.values]), 3)
         empty, grand, others = worths[:1], worths[1:2], worths[2:]
         # Where the others are worth nothing, adding and subtracting would only round.
