@@ -38,10 +38,12 @@ _FIRST_REPEATS = 100
 
 def suits_enumeration(run: Run, least_sample: int) -> bool:
     """Whether a game whose table is affordable is best enumerated, now that its noise is known."""
-    if not run.noisy or run.evaluate.left < least_sample:
+    if run.evaluate.left < least_sample:
         return True
-    if run.bounds is not None or run.n > MOST_PLAYERS_TO_KEEP:
-        return False
+    if run.bounds is not None:  # A guarantee cannot rest on a check that rare noise may escape.
+        return run.task.steady
+    if not run.noisy or run.n > MOST_PLAYERS_TO_KEEP:
+        return not run.noisy
     if run.n <= _MOST_PLAYERS_WITHOUT_MIDDLE or run.noise.relative < _NEGLIGIBLE_NOISE:
         return True
     tables = _TABLES_IF_FAINT if run.noise.loudness < 1 else _TABLES_TO_REPEAT
@@ -188,7 +190,7 @@ def enumerate_all(run: Run) -> None:
         if keeps:
             _check_bounds(run, np.concatenate(kept))
         # A player's contributions share no coalition, so any noise in them is independent.
-        samples = np.inf if exact else 1 / _coalition_weights(run)[0].max()
+        samples = np.inf if run.task.steady else 1 / _coalition_weights(run)[0].max()
         run.guarantee = Guarantee(run.bounds.low, run.bounds.high, np.full(players, samples))
     if exact:
         run.record(values, np.zeros(players), np.full(players, np.inf))

@@ -99,3 +99,13 @@ def test_the_guarantee_is_saved(tmp_path):
 def test_bad_bounds(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         estimate_shapley(VOTE, 5000, **options)
+
+
+@pytest.mark.parametrize("method", ["auto", "exact"])
+def test_noise_too_rare_for_the_check_is_still_covered(method):
+    chances = np.array([0.002, 0.004, 0.006])
+    for seed in range(10):
+        toss = np.random.default_rng(seed).random
+        game = cgt.FunctionGame(lambda m, toss=toss: toss(len(m)) < m @ chances, 3, True)
+        low, high = estimate_shapley(game, 1000, method, rng=seed, bounds=(-1, 1)).interval()
+        assert np.all((low <= chances) & (chances <= high))

@@ -224,7 +224,7 @@ def test_duals_go_inside_sums():
 
 def test_a_subgame_of_a_dual():
     # With the cheapest player always there, the others share only what they need beyond it.
-    kept = np.flatnonzero(COSTS > COSTS.min()).tolist()
+    kept = np.flatnonzero(COSTS.min() < COSTS).tolist()
     beyond = games.AirportGame(COSTS[kept] - COSTS.min())
     for solution in (cgt.shapley, cgt.banzhaf):
         found = solution(cgt.subgame(cgt.dual(AIRPORT), kept))

@@ -84,6 +84,8 @@ class Auto(Method):
 
     def enumerates(self, task: Task) -> bool:
         """If the budget covers the table, and no sample is to be tried first."""
+        if task.bounds is not None and not task.steady:
+            return task.affords_enumeration and task.budget < _sampler(task).least_budget(task)
         return task.affords_enumeration and not _trial_budget(task)
 
     def run(self, run: Run) -> None:
