@@ -34,6 +34,8 @@ _FIRST_STAGE = 30
 # Residuals are divided by (1 - leverage) to this power: between the HC2 and HC3 sandwiches.
 _LEVERAGE_POWER = 0.75
 _MOST_RECENT_ROWS = 2**14
+# Each piece of rows costs a few calls at every report, so small ones are joined.
+_ROWS_TO_JOIN = 1024
 
 # Some halves, with their weight if they are enumerated, and then all coalitions to evaluate.
 _Request: TypeAlias = tuple[tuple[Masks, float | None], Masks]
@@ -101,6 +103,8 @@ class _Fit:
             return
         self._sampled += rows[:, :-1].T @ rows
         self._count += len(rows)
+        if self._recent and len(self._recent[-1]) + len(rows) <= _ROWS_TO_JOIN:
+            rows = np.concatenate([self._recent.pop(), rows])
         self._recent.append(rows)
         # Once the fit has settled, residuals hardly change, and their rows can be let go.
         if sum(map(len, self._recent)) > max(_MOST_RECENT_ROWS, 5 * self._run.n):
@@ -111,8 +115,7 @@ class _Fit:
         system = self._exact + weight * self._sampled
         inverse = np.linalg.inv(system[:, :-1])
         beta, scores = inverse @ system[:, -1], self._settled.copy()
-        if self._recent:
-            rows = np.concatenate(self._recent)
+        for rows in self._recent:
             z = rows[:, :-1]
             leverage = weight * np.einsum("ij,ij->i", z @ inverse, z)
             residuals = (rows[:, -1] - z @ beta) / np.maximum(1 - leverage, 1e-6) ** _LEVERAGE_POWER
