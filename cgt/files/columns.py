@@ -9,12 +9,16 @@ from cgt.base.players import listing
 from cgt.files.coalitions import COALITION_WORDS, WORTH_WORDS, Key, Reading, require_worths
 from cgt.files.flags import are_flags, marks_in, read_flags
 from cgt.files.layout import SAMPLE, Table, is_word
-from cgt.files.notation import has_joiner, players_in
+from cgt.files.notation import WITHOUT, has_joiner, players_in
 from cgt.files.numerals import is_number
 from cgt.files.selection import is_label
 
 MASK_WORDS = frozenset({"mask", "bitmask", "bit mask", "bit", "coalition mask", "coalition_mask"})
 _MASK = re.compile(r"\d{1,300}|0b[01]+|0x[\da-f]+", re.I | re.A)
+_ABSENT = re.compile(
+    r"(?<![a-z])(removed|dropped|excluded|omitted|ablated|disabled|left.out|without|w/o)(?![a-z])",
+    re.I,
+)
 
 
 class Coalitions(NamedTuple):
@@ -172,6 +176,17 @@ def _count_up_from_the_left(texts: list[str], width: int) -> bool:
     """Whether rows such as 100, 010, 110 are in bitmask order with player 1 as the first digit."""
     backwards = [text.zfill(width)[::-1] for text in texts]
     return backwards == sorted(backwards)
+
+
+def require_members(table: Table, columns: list[int]) -> None:
+    """Refuse lists of names whose title says that they are out, unless the cells say so too."""
+    for column in columns:
+        title = table.title(column)
+        if _ABSENT.search(title) and not any(map(WITHOUT.fullmatch, table.texts(column))):
+            raise ValueError(
+                f"column {title!r} may list who is out of each coalition, or who is in: if out, "
+                "write its cells as 'w/o A' and 'full'; if in, title it 'coalition'"
+            )
 
 
 def review_constants(table: Table, columns: list[int], notices: list[str]) -> None:

@@ -24,7 +24,7 @@ _EVERYONE = re.compile(
     r"full( model)?)( ?\(.*\))?",
     re.I,
 )
-_WITHOUT = re.compile(
+WITHOUT = re.compile(
     r"(?:(?:full|all)(?: model)? ?)?(?:w/o |without |minus |[-\u2212] ?)(\D.*)", re.I
 )
 _WITH = re.compile(r"^(?:with|w/|only) | only$", re.I)
@@ -84,7 +84,7 @@ def read_coalitions(
     if (digits := _from_digits(bare, notices)) is not None:
         return digits
     words = {t for t in bare if any(w.fullmatch(t) for w in (_NOBODY, _BASELINE, _EVERYONE))}
-    absent = {t: match[1] for t in bare if t not in words and (match := _WITHOUT.fullmatch(t))}
+    absent = {t: match[1] for t in bare if t not in words and (match := WITHOUT.fullmatch(t))}
     listed = _members(["" if t in words else absent.get(t, t) for t in bare], joiner)
     players = players_in(listed)
 

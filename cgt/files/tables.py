@@ -24,6 +24,7 @@ from cgt.files.columns import (
     MASK_WORDS,
     Coalitions,
     find_coalitions,
+    require_members,
     review_constants,
     telling_columns,
     worth_column,
@@ -183,6 +184,8 @@ def _from_rows(
     if found is None:
         return game_by_order(_in_order(table, varying, worths), None, kind, reading)
     require_calculated(table, found.columns)
+    if found.players is None:
+        require_members(table, found.columns)
     unread = [c for c in varying if c not in found.columns]
     if not reading.dividends:
         _require_distinct(table, found, unread)

@@ -162,6 +162,14 @@ def test_no_guess(command, text, cause):
     assert (found, bool(re.search(cause, message))) == (None, True)
 
 
+@pytest.mark.parametrize("title", ["removed", "Dropped parts", "features_excluded", "left out"])
+def test_those_who_are_out_are_not_taken_for_members(command, title):
+    found, message = command("solve", f"{title},top1\nnone,58\naug,51\nema,53\naug+ema,50\n")
+    assert (found, "who is out" in message) == (None, True)
+    mended = f"{title},top1\nfull,58\nw/o aug,51\nw/o ema,53\nw/o aug+ema,50\n"
+    assert shapley(command("solve", mended)[0]) == SHAPLEY
+
+
 def test_a_bare_list_whose_order_is_given_or_does_not_matter(command):
     assert command("solve", "[0, 0, 0, 0, 0, 0, 0, 3]")[0]["shapley"] == [1, 1, 1]
     text = '{"values": [0, 1, 2, 4, 3, 5, 6, 7], "order": "size"}'
