@@ -72,8 +72,21 @@ class DerivedGame(Game):
         """Whether it has state of its own, so that workers must take its inner games instead."""
         return False
 
+    @property
+    def reads_inner(self) -> bool:
+        """Whether its worths come from `inner`, so that replacing that has any effect on them."""
+        return True
+
     def without_table(self) -> Game:
         """The nearest game that does not, for a job that is held to a budget."""
+        return self
+
+    def most_asked(self, rows: int) -> int:
+        """The most different coalitions, or draws, that so many worths take of each inner game."""
+        return rows
+
+    def with_own_draws(self) -> Game:
+        """The game in which no two worths share a draw of a noisy inner game."""
         return self
 
 

@@ -10,6 +10,7 @@ from cgt.base.derived import for_sampling, hidden_evaluations, rule_note
 from cgt.base.enumeration import counted
 from cgt.base.game import Game, batch_size, empty_and_grand
 from cgt.base.numbers import Array
+from cgt.estimators.ledger import Ledger
 from cgt.estimators.noise import has_noise, sampling_allowance, table_allowance
 from cgt.estimators.transforms import require_affordable, without_frozen_noise
 from cgt.games.derived.threshold import bars_by_ends, highest, reaches
@@ -50,6 +51,28 @@ def crossings_within(
     spent = checked + max(2 + orderings * (n - 1), hidden_evaluations(game))
     notes = RULE, NOISY_RULE if noisy else None, rule_note(game)
     return Crossings(pivots, orderings, spent, "; ".join(filter(None, notes)))
+
+
+def crossings_by_ledger(
+    ledger: Ledger, thresholds: list[Any], budget: int, rng: Any, enumerates: bool
+) -> Crossings | None:
+    """As `crossings_within`, where a worth may take several calls. It settles the ledger."""
+    game, n, job = ledger.game, ledger.game.n, "a power curve"
+    if enumerates:
+        worths, allowance = 1 << n, 2 * table_allowance(n)
+    else:
+        worths, allowance = 2 + 2 * (n - 1), sampling_allowance(n, budget)
+    ledger.require(worths, job)
+    spare = budget - max(ledger.most_calls(worths), worths)
+    noisy = has_noise(game, min(allowance, spare))[0]
+    game = ledger.settle(without_frozen_noise(game) if noisy else game, noisy, thresholded=True)
+    if enumerates and not noisy:
+        return None
+    ledger.require(2 + 2 * (n - 1), job)
+    orderings = (ledger.affordable - 2) // max(n - 1, 1)
+    pivots = _first_crossings(game, thresholds, orderings, np.random.default_rng(rng))
+    notes = RULE, NOISY_RULE if noisy else None, rule_note(game)
+    return Crossings(pivots, orderings, ledger.cost, "; ".join(filter(None, notes)))
 
 
 def _first_crossings(

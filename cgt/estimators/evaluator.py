@@ -37,6 +37,7 @@ class Evaluator:
         self.origin: Number = None
         self._lowest, self._highest, self._least_cost = np.inf, -np.inf, 0
         self._relative, self._progress = 0.0, progress
+        self._calls: int | None = None
         # A few of the first worths' sizes and absolute errors, and what is usual among them.
         self._glimpses, self.usual, self._usual_absolute = np.zeros((2, 0)), 0.0, 0.0
         self._cache: OrderedDict[bytes, float] = OrderedDict()
@@ -49,7 +50,7 @@ class Evaluator:
     @property
     def cost(self) -> int:
         """The evaluations of the user's game: those spent, or those of a cover if more."""
-        return max(self.spent, self._least_cost)
+        return max(self.spent, self._least_cost) if self._calls is None else self._calls
 
     @property
     def span(self) -> float:
@@ -69,6 +70,10 @@ class Evaluator:
     def pay_for_covers(self) -> None:
         """Count the tables behind the game's worths, even if an earlier call has made them."""
         self._least_cost = self.spent + hidden_evaluations(self.game)
+
+    def count_as(self, calls: int) -> None:
+        """Take a ledger's count of calls for the cost, in place of the worths asked for."""
+        self._calls = calls
 
     def __call__(self, masks: Masks) -> Array:
         """The worths of some coalitions."""

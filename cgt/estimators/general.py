@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from cgt.base.players import Roster
 from cgt.estimators.bounds import read_bounds
 from cgt.estimators.estimate import Estimate
 from cgt.estimators.evaluator import Evaluator
+from cgt.estimators.ledger import Ledger, needs_ledger
 from cgt.estimators.method import Method, hand_over, method_class, method_names, read_method
 from cgt.estimators.methods.exact import Exact
 from cgt.estimators.noise import check_for_sampler, check_for_table, table_allowance
@@ -21,10 +23,11 @@ from cgt.estimators.quantity import read_quantity
 from cgt.estimators.run import Run
 from cgt.estimators.task import DEFAULT_CEILING, Resources, Task
 from cgt.estimators.transforms import (
+    asking_duals,
     require_affordable,
     set_up,
-    unsteady_duals,
     without_frozen_noise,
+    without_kept_ends,
 )
 from cgt.running.resources import resources as open_resources, within
 
@@ -112,7 +115,11 @@ def estimate_for_caller(
     game = game if keeps_cover else for_sampling(game)
     require_affordable(game, task.budget)
 
-    run = _run(game, task, method, resources, rng)
+    game = without_kept_ends(game)
+    in_calls = needs_ledger(game, task.budget - _needed(game, task, method))
+    run = (_run_with_ledger if in_calls else _run)(game, task, method, resources, rng)
+    if not run.snapshots:
+        raise TypeError(f"method {method.name!r} must call run.record or run.record_mean")
     evaluator = run.evaluate
     converged = None if task.precision is None else run.converged
     if converged is False:
@@ -170,22 +177,33 @@ def _require_budget(name: str, method: Method, task: Task, samples: int | None) 
         raise ValueError(f"budget must be at least {least} for method {name!r} on this game")
 
 
+def _least_worths(task: Task, method: Method) -> int:
+    return 1 << task.n if method.enumerates(task) else method.least_budget(task)
+
+
+def _needed(game: Game, task: Task, method: Method) -> int:
+    return max(_least_worths(task, method), hidden_evaluations(game))
+
+
+def _expected(task: Task) -> int:
+    return min(task.budget, _EXPECTED_PER_PLAYER * task.n) if task.precision else task.budget
+
+
 def _run(game: Game, task: Task, method: Method, resources: Resources, rng: Any) -> Run:
     """Check the game for noise with what the method can spare, and then run the method."""
     n, enumerates = task.n, method.enumerates(task)
-    needed = max(1 << n if enumerates else method.least_budget(task), hidden_evaluations(game))
-    expected = min(task.budget, _EXPECTED_PER_PLAYER * n) if task.precision else task.budget
+    needed, expected = _needed(game, task, method), _expected(task)
     # A number of samples is no budget, so the check comes on top of it.
     on_top = resources.samples is not None
     spare = max(task.budget, table_allowance(n)) if on_top else task.budget - needed
     total = needed if enumerates else task.budget
     with (
-        open_resources(resources.n_jobs, resources.checkpoint) as opened,
+        open_resources(resources.n_jobs, resources.checkpoint, budgeted=True) as opened,
         Progress(total, "evaluations") as progress,
     ):
         game, generator = within(opened, game), np.random.default_rng(opened.seed(rng))
         evaluator = Evaluator(game, task.budget + (spare if on_top else 0), progress)
-        set_up(duals := unsteady_duals(game), evaluator, spare)
+        set_up(duals := asking_duals(game), evaluator, spare)
         if enumerates:
             noise = check_for_table(evaluator, generator, spare - evaluator.spent)
         else:
@@ -195,13 +213,50 @@ def _run(game: Game, task: Task, method: Method, resources: Resources, rng: Any)
         if noise.found:
             evaluator.game = without_frozen_noise(game)
             # A dual of a cover has now become that of the raw rule.
-            new = [d for d in unsteady_duals(evaluator.game) if all(d is not old for old in duals)]
+            new = [d for d in asking_duals(evaluator.game) if all(d is not old for old in duals)]
             set_up(new, evaluator, max(spare - evaluator.spent, 0))
         evaluator.pay_for_covers()
         # A cache would make one draw stand for all.
         evaluator.capacity = resources.cache if noise.found is False else 0
         run = Run(task, evaluator, generator, noise)
         hand_over(run, method)
-    if not run.snapshots:
-        raise TypeError(f"method {method.name!r} must call run.record or run.record_mean")
+    return run
+
+
+def _run_with_ledger(game: Game, task: Task, method: Method, resources: Resources, rng: Any) -> Run:
+    """As `_run`, for a method that may ask only for the worths that the calls are sure to pay."""
+    # A number of samples is no budget: it stays a number of worths, and the calls are only counted.
+    on_top, calls, job = resources.samples is not None, task.budget, f"method {method.name!r}"
+    ledger = Ledger(game, calls)
+    if not on_top:
+        ledger.require(method.least_budget(task), job)
+        task = replace(task, budget=ledger.affordable)
+    enumerates, least = method.enumerates(task), _least_worths(task, method)
+    spare = calls - max(ledger.most_calls(least), least, hidden_evaluations(game))
+    spare = max(calls, table_allowance(task.n)) if on_top else spare
+    with (
+        open_resources(resources.n_jobs, resources.checkpoint, budgeted=True) as opened,
+        Progress(least if enumerates else task.budget, "evaluations") as progress,
+    ):
+        ledger.place(opened)
+        generator = np.random.default_rng(opened.seed(rng))
+        checker = Evaluator(ledger.game, spare, progress)
+        if enumerates:
+            noise = check_for_table(checker, generator, spare)
+        else:
+            noise = check_for_sampler(checker, generator, _expected(task), spare)
+        game = without_frozen_noise(ledger.game) if noise.found else ledger.game
+        # A guarantee cannot rest on a check that rare noise may escape.
+        game = ledger.settle(
+            game, bool(noise.found) or (task.bounds is not None and not task.steady)
+        )
+        if not on_top:
+            ledger.require(method.least_budget(task), job)
+            task = replace(task, budget=ledger.affordable)
+        run = Run(task, Evaluator(game, task.budget, progress), generator, noise)
+        run.evaluate.capacity = resources.cache if noise.found is False else 0
+        hand_over(run, method)
+    run.evaluate.count_as(cost := ledger.cost)
+    worths = max(run.evaluate.spent, 1)
+    run.snapshots = [s._replace(evaluations=s.evaluations * cost // worths) for s in run.snapshots]
     return run

@@ -11,6 +11,7 @@ from cgt.base.game import Game, guarantees, inner_games, is_steady
 from cgt.base.numbers import Array, Masks
 from cgt.base.rounding import Worths, relative_error, sizes_as_floats
 from cgt.estimators.evaluator import Evaluator
+from cgt.estimators.meter import Meter
 from cgt.games.derived.threshold import ThresholdGame
 
 # A sampler gives the check a twentieth of its budget, between these limits. The least covers the
@@ -88,13 +89,21 @@ def has_unsteady_cover(game: Game) -> bool:
     )
 
 
+def _has_meter(game: Game) -> bool:
+    return isinstance(game, Meter) or any(map(_has_meter, inner_games(game)))
+
+
 def _sources(game: Game) -> list[Game]:
-    """The games in which to look. A threshold hides most noise, and its cover all of it."""
+    """The games in which to look. A threshold hides most noise, and its cover all of it.
+
+    At a meter, a worth is sure to take one call.
+    """
     if is_steady(game):
         return []
-    if not _thresholds(game):
+    if isinstance(game, Meter) or not (_thresholds(game) or _has_meter(game)):
         return [game]
-    return [source for part in inner_games(game) for source in _sources(part)] or [game]
+    found = [source for part in inner_games(game) for source in _sources(part)]
+    return list({s.tally if isinstance(s, Meter) else id(s): s for s in found}.values()) or [game]
 
 
 def _probes(n: int, pairs: int, generator: np.random.Generator) -> Masks:

@@ -1,16 +1,25 @@
 """Keep what transforms evaluate on their own within a budget, and away from noise."""
 
 from cgt.base.derived import for_sampling, hidden_evaluations
-from cgt.base.game import Game, inner_games, is_steady
+from cgt.base.game import Game, inner_games, with_inner
 from cgt.estimators.evaluator import Evaluator
+from cgt.estimators.ledger import is_transform, is_users
 from cgt.estimators.noise import has_unsteady_cover
 from cgt.games.derived.dual import DualGame
 
 
-def unsteady_duals(game: Game) -> list[DualGame]:
+def without_kept_ends(game: Game) -> Game:
+    """The game with its duals as they were before any call, so that each call costs the same."""
+    if not is_transform(game) or not asking_duals(game):
+        return game
+    twin = with_inner(game, without_kept_ends)
+    return twin.without_ends() if isinstance(twin, DualGame) else twin
+
+
+def asking_duals(game: Game) -> list[DualGame]:
     """The duals that ask a user's function for its two ends before their first worth."""
-    inner = [found for part in inner_games(game) for found in unsteady_duals(part)]
-    if isinstance(game, DualGame) and not is_steady(game) and not hidden_evaluations(game):
+    inner = [found for part in inner_games(game) for found in asking_duals(part)]
+    if isinstance(game, DualGame) and is_users(game) and not hidden_evaluations(game):
         return [*inner, game]
     return inner
 

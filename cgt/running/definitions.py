@@ -1,5 +1,6 @@
 """The members of functions, classes and Python's wrappers that decide what they do."""
 
+import gc
 import importlib
 import sys
 import weakref
@@ -9,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from importlib.util import resolve_name
+from itertools import pairwise
 from types import (
     BuiltinMethodType,
     FunctionType,
@@ -27,6 +29,8 @@ from cgt.running.bytecode import Access
 from cgt.running.libraries import BOOKKEEPING, is_installed, package_of
 
 _CACHED_FUNCTION = type(lru_cache(len))
+# A cache with more results than this is a memo of worths, and no home for a generator.
+_MOST_CACHED = 64
 _DICT_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 # Classes that are written in Python have the first of these flags, and not the second.
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
@@ -195,6 +199,19 @@ def _is_importable(value: FunctionType | type) -> bool:
     for name in value.__qualname__.split("."):
         found = getattr(found, name, None)
     return found is value and is_installed(value.__module__)
+
+
+def cached_results(value: Any) -> dict[tuple[Any, ...], Any]:
+    """What a small `functools.cache` or `lru_cache` holds, by its keys. Otherwise nothing."""
+    if type(value) is not _CACHED_FUNCTION or value.cache_info().currsize > _MOST_CACHED:
+        return {}
+    # Only the garbage collector is shown the entries.
+    held = gc.get_referents(value)
+    entries = next((d for d in reversed(held) if type(d) is dict and d is not vars(value)), {})
+    if value.cache_info().maxsize is not None:  # Each result then follows its key.
+        following = {id(key): result for key, result in pairwise(held)}
+        entries = {key: following.get(id(key)) for key in entries}
+    return {key if type(key) is tuple else (key,): result for key, result in entries.items()}
 
 
 def wrapped_by(value: Any) -> dict[str, Any] | None:

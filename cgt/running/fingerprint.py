@@ -21,6 +21,7 @@ from cgt.running import bytecode, generators
 from cgt.running.bytecode import Access
 from cgt.running.definitions import (
     Unordered,
+    cached_results,
     cells_of,
     imported_by,
     is_users,
@@ -54,8 +55,9 @@ _TALLIES = (
 )
 # With these, code can read attributes that it does not name.
 _READING_ANY = {"__dict__", "asdict", "astuple", "attrgetter", "getattr", "vars"}
-# Code that mentions one of these may draw from a global generator.
-_DRAWING = {"random", "rvs", "sample"}
+# Code that mentions one of these may draw from a global generator, or make one of its own.
+_DRAWING = {"random", "rvs", "sample", "default_rng", "Random", "RandomState", "Generator"}
+_DRAWING |= {"rand", "randn", "randint", "randperm", "rand_like", "randn_like"}
 
 
 @dataclass
@@ -67,6 +69,9 @@ class Fingerprint:
     # The types of objects that do not show their state, such as locks and sockets.
     opaque: dict[str, str] = field(default_factory=dict)
     names_global_generator: bool = False
+    # Cached functions, and for each result that one holds, the function's path and its arguments.
+    cached: dict[str, Any] = field(default_factory=dict)
+    results: dict[str, tuple[str, tuple[Any, ...]]] = field(default_factory=dict)
 
 
 def fingerprint(subject: Any, name: str) -> Fingerprint:
@@ -175,19 +180,31 @@ class _Walk:
             return _digest(isinstance(value, np.generic), self._array(np.asarray(value), path))
         if kind in (bytearray, memoryview):
             return _digest(kind.__name__, hashlib.sha256(bytes(value)).digest())
-        if isinstance(value, generators.KINDS):
+        if generators.is_generator(value):
             return self._generator(value, path)
         if isinstance(value, type | ModuleType):
             return self._namespace(value, path, named)
         if kind is CodeType:
             return self._visit(bytecode.meaning(value), path) if self._reads_data else ""
         if (wrapped := wrapped_by(value)) is not None:
+            if not self._reads_data and hasattr(kind, "cache_info"):
+                self._search_cache(value, path)
             return _digest(self._visit(kind, f"{path}.class"), self._members(wrapped, path, named))
         if kind is FunctionType:
             return self._function(value, path, named)
         if (held := contents(value)) is not None:
             return _digest(kind.__name__, self._visit(held, path))
         return self._object(value, path, named)
+
+    def _search_cache(self, function: Any, path: str) -> None:
+        """A cache is no part of a game's identity, but it may hold the game's generator."""
+        self._found.cached[path] = function
+        for arguments, result in cached_results(function).items():
+            plain = all(type(item) is int or type(item) in _PLAIN for item in arguments)
+            inner = f"{path}{arguments!r}" if plain else f"{path}(...)"
+            if plain:
+                self._found.results[inner] = path, arguments
+            self._visit(result, inner)
 
     def _sequence(self, items: Any, path: str, named: bool) -> str:
         kinds = set(map(type, items))

@@ -2,20 +2,32 @@
 
 import hashlib
 import random
+import sys
 from typing import Any
 
 import numpy as np
 
 # A `numpy.random.Generator` keeps all of its state in a BitGenerator.
-KINDS = (np.random.BitGenerator, np.random.RandomState, np.random.SeedSequence, random.Random)
+_KINDS = (np.random.BitGenerator, np.random.RandomState, np.random.SeedSequence, random.Random)
 # The system gives 128 bits of entropy, and nobody types a seed as long as this.
 _TYPED_SEED_BITS = 96
 
 
 def global_generators() -> dict[str, Any]:
-    """Those behind the functions of `numpy.random` and `random`."""
+    """Those behind the functions of `numpy.random`, `random` and, if it is loaded, PyTorch."""
     functions: dict[str, Any] = {"numpy.random": np.random.normal, "random": random.seed}
-    return {name: function.__self__ for name, function in functions.items()}
+    found = {name: function.__self__ for name, function in functions.items()}
+    torch = getattr(sys.modules.get("torch"), "default_generator", None)
+    return found if torch is None else {**found, "torch": torch}
+
+
+def _is_torch_generator(value: Any) -> bool:
+    return isinstance(value, getattr(sys.modules.get("torch"), "Generator", ()))
+
+
+def is_generator(value: Any) -> bool:
+    """Whether this holds a random state that can be read and moved."""
+    return isinstance(value, _KINDS) or _is_torch_generator(value)
 
 
 def _flat(state: Any) -> Any:
@@ -32,7 +44,9 @@ def state_of(generator: Any) -> Any:
         return _flat(generator.get_state(legacy=False))
     if isinstance(generator, np.random.SeedSequence):
         return _flat(generator.state)
-    return _flat(generator.state), getattr(generator.seed_seq, "n_children_spawned", 0)
+    if isinstance(generator, np.random.BitGenerator):
+        return _flat(generator.state), getattr(generator.seed_seq, "n_children_spawned", 0)
+    return np.asarray(generator.get_state()).tobytes()
 
 
 def entropy_of(*parts: Any) -> bytes:
@@ -65,6 +79,8 @@ def reseed(generator: Any, entropy: bytes, *, spawning: bool = True) -> None:
         except TypeError:  # Only the Mersenne Twister can be seeded in place.
             kind = getattr(np.random, generator.get_state(legacy=False)["bit_generator"])
             generator.set_state({**kind(seed).state, "has_gauss": 0, "gauss": 0.0})
+    elif _is_torch_generator(generator):
+        generator.manual_seed(seed % 2**63)  # PyTorch's takes 64 bits.
     elif spawning:
         generator.__setstate__(type(generator)(seed).__getstate__())
     else:

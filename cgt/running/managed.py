@@ -38,7 +38,15 @@ class ManagedGame(DerivedGame):
         self._game, self._n_jobs = game, opened.n_jobs
         self._claim = opened.identify(game, "game", part)
         # By whether they compute exactly. Twins share them, so that each is verified once.
-        self._runners = {False: Runner(_Source(game), self._n_jobs, self._claim)}
+        self._runners = {
+            False: Runner(
+                _Source(game),
+                self._n_jobs,
+                self._claim,
+                once=opened.budgeted,
+                steady=is_steady(game),
+            )
+        }
         # A game with parameters computes other numbers when exact. The rest only read theirs anew.
         self._recomputes = bool(parameters_of(game)) or definer(type(game), "_exact") is not Game
 
@@ -74,6 +82,11 @@ class ManagedGame(DerivedGame):
     def _properties(self) -> frozenset[str]:
         return guarantees(self.inner[0])
 
+    @property
+    def reads_inner(self) -> bool:
+        """Its worths come from the workers' copies, or from the checkpoint."""
+        return False
+
     def equivalent(self) -> Game:
         """The game itself."""
         return self.inner[0]
@@ -107,17 +120,17 @@ def _first_part(game: Game, opened: "Resources") -> int:
     return int(taken)
 
 
-def manage(game: Game, opened: "Resources") -> Game:
-    """The game with its costly parts on these resources."""
+def manage(game: Game, opened: "Resources", first: int | None = None) -> Game:
+    """The game with its costly parts on these resources. They are numbered from `first`."""
     opened.claim(game.players)
-    first, made = _first_part(game, opened), list[ManagedGame]()
+    start, made = _first_part(game, opened) if first is None else first, list[ManagedGame]()
 
     def with_managed(part: Game) -> Game:
         if isinstance(part, ManagedGame):
             return part
         if _must_stay(part):
             return with_inner(part, with_managed)
-        made.append(ManagedGame(part, opened, first + len(made)))
+        made.append(ManagedGame(part, opened, start + len(made)))
         return made[-1]
 
     whole = with_managed(game)

@@ -67,11 +67,20 @@ def _power_of_two(most: float) -> int:
 class Pacer:
     """Doubles the pieces while they are quick, and shrinks them before one takes too long.
 
-    `seconds` is the most work that may be lost, or None if no checkpoint keeps it.
+    `seconds` is the most work that may be lost, or None if no checkpoint keeps it. `once` and
+    `steady` are as for `Workers`.
     """
 
-    def __init__(self, source: Source, n_jobs: int | None, seconds: float | None) -> None:
-        self._workers, self._one_by_one = Workers(source, n_jobs), source.one_by_one
+    def __init__(
+        self,
+        source: Source,
+        n_jobs: int | None,
+        seconds: float | None,
+        once: bool = False,
+        steady: bool = False,
+    ) -> None:
+        self._source, self._one_by_one = source, source.one_by_one
+        self._workers = Workers(source, n_jobs, once, steady)
         self._cautious = seconds is not None
         self._size = 1 if self._cautious or source.one_by_one else _ALIGNED_ROWS
         self._longest = (seconds or DEFAULT_SECONDS) * (0.2 if source.one_by_one else 0.6)
@@ -95,7 +104,17 @@ class Pacer:
 
     def worths(self, masks: Masks) -> Generator[tuple[int, Worths], None, None]:
         """Runs of worths, each with the row where it starts, as they finish."""
-        waiting = deque([(0, len(masks))] if len(masks) else [])
+        tried = 0
+        while tried < len(masks) and self._workers.on_trial:
+            rows = masks[
+                tried : tried + (1 if self._one_by_one else min(self._size, _ALIGNED_ROWS))
+            ]
+            begun = time.perf_counter()
+            worths = self._workers.try_here(partial(self._source.measure, rows), len(rows))
+            self._measure(len(rows), time.perf_counter() - begun)
+            yield tried, worths
+            tried += len(rows)
+        waiting = deque([(tried, len(masks))] if tried < len(masks) else [])
         count, block = self._workers.count, self._block(len(masks))
 
         def pieces() -> Iterator[_Piece]:

@@ -26,10 +26,12 @@ def _without_addresses(labels: Any) -> str:
 
 
 class Resources:
-    """One call's workers and open checkpoint."""
+    """One call's workers and open checkpoint. If it is `budgeted`, workers do no work twice."""
 
-    def __init__(self, n_jobs: int | None, checkpoint: CheckpointLike) -> None:
-        self.n_jobs = n_jobs
+    def __init__(
+        self, n_jobs: int | None, checkpoint: CheckpointLike, budgeted: bool = False
+    ) -> None:
+        self.n_jobs, self.budgeted = n_jobs, budgeted
         self.checkpoint: Checkpoint | None = None
         self.store: Store | None = None
         self._claims: list[Claim] = []
@@ -86,22 +88,24 @@ class Resources:
 
 
 @contextmanager
-def resources(n_jobs: int | None, checkpoint: CheckpointLike) -> Iterator[Resources]:
+def resources(
+    n_jobs: int | None, checkpoint: CheckpointLike, budgeted: bool = False
+) -> Iterator[Resources]:
     """Open the checkpoint, if there is one, for the length of a call."""
-    opened = Resources(n_jobs, checkpoint)
+    opened = Resources(n_jobs, checkpoint, budgeted)
     try:
         yield opened
     finally:
         opened.close()
 
 
-def within(opened: Resources, game: Game) -> Game:
+def within(opened: Resources, game: Game, first_part: int | None = None) -> Game:
     """The game on these resources, which is the game itself if there is nothing to manage."""
     if opened.idle:
         return game
     from cgt.running.managed import manage
 
-    return manage(game, opened)
+    return manage(game, opened, first_part)
 
 
 @contextmanager

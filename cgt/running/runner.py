@@ -16,13 +16,24 @@ _UNSAVED_SHARE = 0.1
 
 
 class Runner:
-    """A source's worths, kept under a claim on a checkpoint if there is one."""
+    """A source's worths, kept under a claim on a checkpoint if there is one.
+
+    `once` and `steady` are as for `Workers`.
+    """
 
     def __init__(
-        self, source: Source, n_jobs: int | None, claim: Claim | None, exact: bool = False
+        self,
+        source: Source,
+        n_jobs: int | None,
+        claim: Claim | None,
+        exact: bool = False,
+        *,
+        once: bool = False,
+        steady: bool = False,
     ) -> None:
         self._claim, self._exact = claim, exact
-        self._pacer = Pacer(source, n_jobs, None if claim is None else claim.settings.seconds)
+        seconds = None if claim is None else claim.settings.seconds
+        self._pacer = Pacer(source, n_jobs, seconds, once, steady)
 
     def verify(self, ends: Masks, name: Callable[[Masks], str], steady: bool = False) -> int:
         """Run a `Verification` of what is stored."""

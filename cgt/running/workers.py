@@ -11,7 +11,7 @@ import uuid
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib import import_module
@@ -19,7 +19,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from cgt._util.jobs import count_workers
 from cgt._util.progress import Progress
-from cgt.running.draws import Generators, Streams, apart, pickled
+from cgt.running.draws import Generators, Plan, Streams, Trial, apart, pickled
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -42,7 +42,7 @@ class _Task:
     item: Any
     number: int
     key: str
-    seeds: dict[str, bytes]
+    plan: Plan
     in_blocks: bool
     copy: bytes | None = None
 
@@ -73,7 +73,7 @@ def _run(task: _Task) -> _Reply:
     if (shared := _OWN.get(task.key)) is None:
         if (held := _received(task)) is None:
             return _Reply(task.number, worker, [], set())
-        shared, drawing = held[0], held[1].task(task.seeds, task.number)
+        shared, drawing = held[0], held[1].task(task.plan, task.number)
     work = partial(task.function, shared[0], task.item)
     try:
         with Progress(1, "tasks", silent=True), _configured(shared[1]), drawing as drawn:
@@ -110,13 +110,19 @@ def _configured(settings: dict[str, Any]) -> AbstractContextManager[Any]:
 
 
 class Workers:
-    """Workers that all have `shared`. With one, tasks run here and nothing is copied."""
+    """Workers that all have `shared`. With one, tasks run here and nothing is copied.
 
-    def __init__(self, shared: Any, n_jobs: int | None) -> None:
+    With `once`, no work is done twice. Unless it is `steady`, `shared` is then first `on_trial`.
+    """
+
+    def __init__(
+        self, shared: Any, n_jobs: int | None, once: bool = False, steady: bool = False
+    ) -> None:
+        self._once, self._tries = once, once and not steady
         self.count, self._n_jobs = count_workers(n_jobs), n_jobs
         self._shared, self._key, self._copy = (shared, _sklearn_settings()), uuid.uuid4().hex, b""
         self._numbers = itertools.count()
-        self._request: tuple[dict[str, bytes], set[str]] | None = None
+        self._request: tuple[Plan, set[str]] | None = None
 
     @cached_property
     def _generators(self) -> Generators:
@@ -127,13 +133,32 @@ class Workers:
         """Whether several workers have something that might draw random numbers."""
         return self.count > 1 and self._generators.may_draw
 
+    @cached_property
+    def _trial(self) -> Trial:
+        return Trial(self._shared[0], self._generators)
+
+    @property
+    def on_trial(self) -> bool:
+        """Whether the next block should go to `try_here`."""
+        return self._tries and self.may_draw and not self._trial.over
+
+    def try_here(self, work: Callable[[], Result], rows: int) -> Result:
+        """Do a block in this process, and see which generators it draws from."""
+        with suppress(TypeError):  # Running the game may open something that cannot be sent.
+            self._pickled()
+        result = self._trial.watch(work, rows)
+        if self._trial.over and self._trial.changed:
+            with suppress(Exception):
+                self._copy = pickled(self._shared)
+        return result
+
     @contextmanager
     def one_request(self) -> Iterator[None]:
         """The calls of `map` within this share their seeds, and later ones get new seeds."""
         if self.count == 1 or self._request is not None:
             yield
             return
-        self._request = self._generators.seeds(), set()
+        self._request = self._generators.plan(self._trial.drawing, self._once), set()
         try:
             yield
         finally:
@@ -167,9 +192,9 @@ class Workers:
             return
         with self.one_request():
             assert self._request is not None
-            seeds, drawn = self._request
+            plan, drawn = self._request
             tasks = (
-                _Task(function, item, next(self._numbers), self._key, seeds, in_blocks)
+                _Task(function, item, next(self._numbers), self._key, plan, in_blocks)
                 for item in items
             )
             yield from self._through_joblib(tasks, drawn)

@@ -17,12 +17,13 @@ from cgt.base.numbers import Array, Masks
 from cgt.base.players import numbers_by_player
 from cgt.base.rounding import Worths, relative_error
 from cgt.estimators.estimate import critical_values
+from cgt.estimators.ledger import beneath_transforms
 from cgt.estimators.method import Method
 from cgt.estimators.noise import has_noise, table_allowance
 from cgt.estimators.shapley import estimate_shapley
 from cgt.games.table import to_table
 from cgt.results.table import Drawable, Table, Tabular
-from cgt.running.resources import CheckpointLike, resources, within
+from cgt.running.resources import CheckpointLike, resources
 from cgt.running.workers import Workers
 from cgt.solutions.values.semivalues import shapley
 
@@ -320,7 +321,8 @@ def compare_estimators(
     positions = list(range(game.n)) if players is None else game.players.ordered(players)
     cells = [(name, size) for size in dict.fromkeys(sizes) for name in methods]
     with resources(n_jobs, checkpoint) as opened:
-        costly, generator = within(opened, game), np.random.default_rng(opened.seed(rng))
+        costly = beneath_transforms(opened, game)
+        generator = np.random.default_rng(opened.seed(rng))
         if hidden_evaluations(game):
             game = costly = _covered(costly, truth)
         truth = _vector(_solved(costly) if truth is None else truth, game, positions, "true value")

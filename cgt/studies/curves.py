@@ -9,22 +9,24 @@ import numpy as np
 from cgt._util.arguments import require_choice, require_count
 from cgt._util.display import show
 from cgt._util.progress import Progress
-from cgt.base.derived import hidden_evaluations
+from cgt.base.derived import for_sampling, hidden_evaluations
 from cgt.base.game import Game, is_typed, require_game
 from cgt.base.limits import MAX_TABULATED, require_at_most
 from cgt.base.marginals import marginal_sums
 from cgt.base.numbers import Array, keeps_type, scalar, to_result
 from cgt.base.players import Roster
 from cgt.base.weighting import Banzhaf, Shapley, Weighting
-from cgt.estimators.crossing import Crossings, crossings_within
+from cgt.estimators.crossing import Crossings, crossings_by_ledger, crossings_within
 from cgt.estimators.estimate import critical_values
+from cgt.estimators.ledger import Ledger, needs_ledger
+from cgt.estimators.transforms import require_affordable
 from cgt.games.derived.threshold import Cover
 from cgt.games.voting.compound import VotingGame
 from cgt.games.voting.power import quota_curve
 from cgt.games.voting.weighted import WeightedVotingGame
 from cgt.results.allocation import look_up
 from cgt.results.table import Drawable, Table, Tabular, require_shape
-from cgt.running.resources import CheckpointLike, resources, within
+from cgt.running.resources import CheckpointLike, Resources, resources, within
 from cgt.solutions.values.semivalues import shares
 from cgt.structure.rules import rule_of
 
@@ -179,20 +181,13 @@ def power_curve(
     if isinstance(game, VotingGame) and rule_of(game) is not None:
         values = _by_quota(game, levels, weighting, relative)
     else:
-        with resources(n_jobs, checkpoint) as opened:
-            game = within(opened, game)
-            if budget is not None:
+        with resources(n_jobs, checkpoint, budgeted=budget is not None) as opened:
+            if budget is None:
+                game = within(opened, game)
+            else:
                 budget = require_count(budget, "budget")
                 estimable = not exact and index == "shapley_shubik"
-                small = game.n <= MAX_TABULATED
-                affordable = small and budget >= max(1 << game.n, hidden_evaluations(game))
-                found = None
-                if estimable or affordable:
-                    found = crossings_within(game, levels, budget, opened.seed(rng), affordable)
-                if not estimable and (found or not affordable):
-                    raise ValueError(
-                        "a budget estimates only index='shapley_shubik', and only in floats"
-                    )
+                game, found = _within_budget(opened, game, levels, budget, rng, estimable)
                 if found:
                     return _estimated(game, levels, found)
             values, covered = _by_cover(game, levels, weighting)
@@ -203,6 +198,28 @@ def power_curve(
     rule = f"monotone cover: needed at {count} of {len(levels)} thresholds" if count else None
     stderr = np.zeros(values.shape)
     return PowerCurve(_NAMES[index], game.players, tuple(levels), values, stderr, covered, rule)
+
+
+def _within_budget(
+    opened: Resources, game: Game, levels: list[Any], budget: int, rng: Any, estimable: bool
+) -> tuple[Game, Crossings | None]:
+    """The game on these resources, and an estimate unless it can be enumerated."""
+    affordable = game.n <= MAX_TABULATED and budget >= max(1 << game.n, hidden_evaluations(game))
+    in_calls, found = needs_ledger(game, 0, thresholded=True), None
+    affordable &= not in_calls or Ledger(game, budget).affordable >= 1 << game.n
+    if (estimable or affordable) and in_calls:
+        game = game if affordable else for_sampling(game)
+        require_affordable(game, budget)
+        ledger = Ledger(game, budget)
+        ledger.place(opened)
+        found = crossings_by_ledger(ledger, levels, budget, opened.seed(rng), affordable)
+        game = ledger.game
+    elif estimable or affordable:
+        game = within(opened, game)
+        found = crossings_within(game, levels, budget, opened.seed(rng), affordable)
+    if not estimable and (found or not affordable):
+        raise ValueError("a budget estimates only index='shapley_shubik', and only in floats")
+    return game, found
 
 
 def _estimated(game: Game, thresholds: list[Any], found: Crossings) -> PowerCurve:

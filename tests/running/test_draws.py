@@ -1,8 +1,10 @@
 """Workers never repeat a game's random draws, and leave alone a generator that is only data."""
 
 import copy
+import importlib
 import multiprocessing
 import random
+import sys
 
 import joblib
 import numpy as np
@@ -189,3 +191,48 @@ def test_whole_rows_have_their_own_draws():
         for _ in range(2)
     ]
     assert len(np.unique(np.sum(found, axis=2).round(9))) == 8
+
+
+TORCH = """
+import random, numpy
+class Generator:
+    def __init__(self): self.source = random.Random(0)
+    def get_state(self): return numpy.array(self.source.getstate()[1])
+    def manual_seed(self, seed): self.source.seed(seed)
+default_generator = Generator()
+def rand(): return default_generator.source.random()
+"""
+HIDDEN = {
+    "cache": "@functools.cache\ndef noise(): return default_rng(0)\n"
+    "draw = lambda: noise().random()",
+    "lru_cache": "@functools.lru_cache\ndef noise(seed): return {'a': default_rng(seed)}\n"
+    "draw = lambda: noise(7)['a'].random()",
+    "torch": "import torch\ndraw = lambda: torch.rand()",
+}
+
+
+@pytest.mark.parametrize("name", HIDDEN)
+def test_a_generator_in_a_cache_or_in_pytorch(name, tmp_path, monkeypatch):
+    from joblib.externals.loky import get_reusable_executor
+
+    log = tmp_path / "draws"
+    (tmp_path / "torch.py").write_text(TORCH)
+    (tmp_path / "hidden_noise.py").write_text(
+        f"import functools\nfrom numpy.random import default_rng\n{HIDDEN[name]}\n"
+        f"def worth(members):\n    value = draw()\n    with open({str(log)!r}, 'a') as file:\n"
+        "        file.write(f'{value}\\n')\n    return value\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "torch", raising=False)
+    try:
+        game = cgt.FunctionGame(importlib.import_module("hidden_noise").worth, 6)
+        get_reusable_executor().shutdown()  # New workers get the new path.
+        assert len(np.unique(twice(game))) == 128
+        get_reusable_executor().shutdown()
+        log.unlink()
+        found = cgt.estimate_shapley(game, 60, "mc", rng=0, n_jobs=2)
+    finally:
+        for module in ("torch", "hidden_noise"):
+            sys.modules.pop(module, None)
+        get_reusable_executor().shutdown()
+    assert len(np.loadtxt(log)) == len(set(np.loadtxt(log))) == found.evaluations

@@ -1,12 +1,21 @@
 """Duals."""
 
+import copy
 from collections.abc import Hashable
 
 import numpy as np
 
 from cgt.base.combination import LinearCombination
 from cgt.base.derived import DerivedGame
-from cgt.base.game import Game, Reader, empty_and_grand, guarantees, require_game, unmeasured
+from cgt.base.game import (
+    Game,
+    Reader,
+    empty_and_grand,
+    end_masks,
+    guarantees,
+    require_game,
+    unmeasured,
+)
 from cgt.base.numbers import Masks, joined, summable
 from cgt.base.rounding import Worths
 
@@ -15,6 +24,7 @@ class DualGame(DerivedGame):
     """What a coalition adds when it joins last."""
 
     _caches = ("_ends",)
+    _redraws = False
 
     def __init__(self, game: Game) -> None:
         super().__init__([game], game.players, game.kind)
@@ -32,15 +42,35 @@ class DualGame(DerivedGame):
             self._ends = self.inner[0], empty_and_grand(self.inner[0])
         return self._ends[1]
 
+    def most_asked(self, rows: int) -> int:
+        """The complements, and the ends once or for each."""
+        return 3 * rows if self._redraws else rows + 2
+
+    def with_own_draws(self) -> Game:
+        """The dual that asks for the ends anew with each worth."""
+        twin = copy.copy(self)
+        vars(twin)["_redraws"] = True
+        return twin
+
+    def without_ends(self) -> "DualGame":
+        """A copy that has not asked for the ends yet."""
+        twin = copy.copy(self)
+        vars(twin)["_ends"] = None
+        return twin
+
     def _derive(self, masks: Masks, read: Reader) -> Worths:
-        ends, rest = self.inner_ends(), read(self.inner[0], ~masks)
+        if self._redraws:
+            ends = read(self.inner[0], np.repeat(end_masks(self.n), len(masks), axis=0))
+        else:
+            ends = self.inner_ends()
+        rest = read(self.inner[0], ~masks)
         worths = summable(joined([ends.values, rest.values]), 3)
-        empty, grand, others = worths[:1], worths[1:2], worths[2:]
+        (empty, grand), others = worths[: len(ends)].reshape(2, -1), worths[len(ends) :]
         # Where the others are worth nothing, adding and subtracting would only round.
         values = np.where(others == empty, grand, grand - others + empty)
         if read is unmeasured:
             return Worths(values)
-        errors = (rest.errors() + ends.errors().sum()) * masks.any(axis=1)
+        errors = (rest.errors() + ends.errors().reshape(2, -1).sum(axis=0)) * masks.any(axis=1)
         return Worths(values, max(ends.relative, rest.relative)).widened(errors)
 
     @property

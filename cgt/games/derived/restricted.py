@@ -1,5 +1,7 @@
 """Games in which only players who are connected in a graph can cooperate."""
 
+import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ from cgt.base.derived import DerivedGame
 from cgt.base.game import Game, Reader, batch_size, require_game
 from cgt.base.numbers import Array, Masks, summable
 from cgt.base.rounding import Worths
+from cgt.games.derived.connected import ConnectedSets
 from cgt.games.graphs import require_graph
 
 
@@ -29,6 +32,8 @@ class GraphRestrictedGame(DerivedGame):
     >>> cgt.games.GraphRestrictedGame(squared, networkx.path_graph(4))({0, 1, 3})
     5
     """
+
+    _redraws = False
 
     def __init__(self, game: Game, graph: Any) -> None:
         require_game(game)
@@ -58,7 +63,36 @@ class GraphRestrictedGame(DerivedGame):
         parts[numbers, present % self.n] = True
         return parts, present[firsts] // self.n
 
+    @cached_property
+    def _connected(self) -> ConnectedSets:
+        return ConnectedSets(self.n, self._links.T.tolist())
+
+    def most_asked(self, rows: int) -> int:
+        """The connected parts, and the empty coalition."""
+        if self._redraws:
+            return rows * max(2 * self._connected.most_parts - 1, 1)
+        return 1 + self._connected.most_among(rows)
+
+    def with_own_draws(self) -> Game:
+        """The game that asks for every part anew, and for the empty coalition between them."""
+        twin = copy.copy(self)
+        vars(twin)["_redraws"] = True
+        return twin
+
+    def _from_own_draws(self, masks: Masks, read: Reader) -> Worths:
+        parts, rows = self.parts(masks)
+        # The sum of k parts holds the empty coalition's worth k times, and should hold it once.
+        surplus = np.bincount(rows, minlength=len(masks)) - 1
+        empties = np.repeat(np.arange(len(masks)), np.abs(surplus))
+        found = read(self.inner[0], np.vstack([parts, np.zeros((len(empties), self.n), bool)]))
+        worths, signs = summable(found.values, 2 * self.n), -np.sign(surplus[empties])
+        totals, owners = np.zeros(len(masks), dtype=worths.dtype), np.r_[rows, empties]
+        np.add.at(totals, owners, np.r_[np.ones_like(rows), signs] * worths)
+        return Worths(totals, found.relative).widened(np.bincount(owners, found.errors()))
+
     def _derive(self, masks: Masks, read: Reader) -> Worths:
+        if self._redraws:
+            return self._from_own_draws(masks, read)
         parts, rows = self.parts(masks)
         parts = np.vstack([np.zeros(self.n, dtype=bool), parts])
         keys = np.packbits(parts, axis=1).view(f"V{(self.n + 7) // 8}").ravel()

@@ -209,6 +209,12 @@ class ThresholdGame(DerivedGame):
         """The cover is computed once, and not by each worker."""
         return True
 
+    def most_asked(self, rows: int) -> int:
+        """A cover takes the whole table, once."""
+        if self._covers:
+            return 1 << self.n if self.tabulates else 0
+        return rows
+
     def without_table(self) -> Game:
         """The game under the raw rule, unless the cover was insisted on."""
         if not self.tabulates or self._insists:
