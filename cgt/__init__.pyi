@@ -28,6 +28,7 @@ from .games.function import FunctionGame as FunctionGame
 from .games.table import TableGame as TableGame, to_table as to_table
 from .games.voting.weighted import WeightedVotingGame as WeightedVotingGame
 from .models.explain import explain as explain
+from .models.explainer import Explainer as Explainer
 from .models.explanation import Explanation as Explanation
 from .models.importance.loss import LossGame as LossGame
 from .models.importance.refit import DataGame as DataGame, RefitGame as RefitGame

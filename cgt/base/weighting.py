@@ -76,6 +76,28 @@ class Weighting:
         chances = objects(self._all_absent(int(k)) for k in distinct)
         return (chances if self.exact else chances.astype(float))[positions]
 
+    def present_and_absent(self, most: int) -> Array:
+        """In floats, the chance that a given others are present and b absent, for a, b <= most."""
+        chances, others, sizes = np.zeros((most + 1, most + 1)), self.n - 1, np.arange(self.n)
+        present = self._float_chances
+        for a in range(min(most, others) + 1):
+            both = present
+            for b in range(min(most, others - a) + 1):
+                chances[a, b] = both.sum()
+                both = both * np.maximum(others - sizes - b, 0) / max(others - a - b, 1)
+            present = present * np.maximum(sizes - a, 0) / max(others - a, 1)
+        return chances
+
+    def fewer_present(self, count: int) -> Array:
+        """For each r up to n - 1, the chance that fewer than `count` of r given others are present."""
+        chances = self.chances if self.exact else self._float_chances
+        sizes, found = objects(range(self.n)) if self.exact else np.arange(self.n), []
+        for r in range(self.n - 1, -1, -1):
+            # `chances` is by the number present among r. Leave one of them out, at random.
+            found.append(chances[:count].sum())
+            chances = (chances[:-1] * sizes[r:0:-1] + chances[1:] * sizes[1 : r + 1]) / max(r, 1)
+        return objects(found[::-1]) if self.exact else np.array(found[::-1])
+
     @cached_property
     def _float_chances(self) -> Array:
         return self.chances.astype(float)
@@ -105,6 +127,17 @@ class Shapley(Weighting):
         """Itself."""
         return self
 
+    def present_and_absent(self, most: int) -> Array:
+        """a! b! / (a + b + 1)!, for a, b <= most."""
+        a, b = np.ogrid[: most + 1, : most + 1]
+        return np.cumprod(np.maximum(b, 1) / (a + b + 1), axis=1)
+
+    def fewer_present(self, count: int) -> Array:
+        """The player's place among the r and itself is uniform."""
+        if self.exact:
+            return objects(Fraction(min(count, r + 1), r + 1) for r in range(self.n))
+        return np.minimum(count / np.arange(1, self.n + 1), 1)
+
     def _all_absent(self, k: int) -> Any:
         return Fraction(1, k + 1) if self.exact else 1 / (k + 1)
 
@@ -123,8 +156,24 @@ class Banzhaf(Weighting):
         """Itself."""
         return self
 
+    def present_and_absent(self, most: int) -> Array:
+        """1 / 2^(a + b), for a, b <= most."""
+        return np.ldexp(1.0, -np.add(*np.ogrid[: most + 1, : most + 1]))
+
+    def fewer_present(self, count: int) -> Array:
+        """The number present is binomial."""
+        if self.exact:
+            sets = (sum(math.comb(r, s) for s in range(min(count, r + 1))) for r in range(self.n))
+            return objects(Fraction(some, 2**r) for r, some in enumerate(sets))
+        from scipy.special import bdtr
+
+        return bdtr(np.minimum(count - 1, np.arange(self.n)), np.arange(self.n), 0.5)
+
     def _all_absent(self, k: int) -> Any:
         return Fraction(1, 2**k) if self.exact else math.ldexp(1.0, -min(k, _LEAST_FLOAT_BITS))
+
+
+INDICES: dict[str, type[Weighting]] = {"shapley": Shapley, "banzhaf": Banzhaf}
 
 
 def from_weights(weights: Any, n: int, exact: bool) -> Weighting:

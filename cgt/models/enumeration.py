@@ -1,4 +1,6 @@
-"""Exact Shapley values of many rows at once."""
+"""Exact values of many rows at once, from all their coalitions."""
+
+from itertools import combinations
 
 import numpy as np
 
@@ -7,7 +9,7 @@ from cgt.base.game import BATCH_CELLS
 from cgt.base.lattice import masks_at
 from cgt.base.marginals import marginal_sums_of_columns
 from cgt.base.numbers import Array, Masks
-from cgt.base.weighting import Shapley
+from cgt.base.weighting import Weighting
 from cgt.models.rows import Rows
 
 _MOST_COALITIONS_AT_ONCE = 2**16
@@ -27,10 +29,29 @@ def _tables(source: Rows, coalitions: Masks, rows: Array, players: Array) -> Arr
     return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
 
+def _pairs(tables: Array, k: int, weighting: type[Weighting]) -> Array:
+    """The index of each pair, by row, player, player and output."""
+    chances = weighting(k - 1, False).present_and_absent(k - 2)
+    sizes = np.bitwise_count(np.arange(1 << k - 2)).astype(int)
+    rows, _, outputs = tables.shape
+    pairs = np.zeros((rows, k, k, outputs))
+    for i, j in combinations(range(k), 2):
+        split = tables.reshape(rows, -1, 2, 1 << j - i - 1, 2, 1 << i, outputs)
+        joint = np.diff(np.diff(split, axis=2), axis=4).reshape(rows, -1, outputs)
+        pairs[:, i, j] = pairs[:, j, i] = chances[sizes, k - 2 - sizes] @ joint
+    return pairs
+
+
 def enumerate_rows(
-    source: Rows, active: Masks, rows: Array, values: Array, baselines: Array
+    source: Rows,
+    active: Masks,
+    rows: Array,
+    weighting: type[Weighting],
+    values: Array,
+    baselines: Array,
+    pairs: Array | None,
 ) -> int:
-    """Fill in these rows' values and baselines, and count the coalitions that it took.
+    """Fill in these rows' values, baselines and pairs, and count the coalitions that it took.
 
     Only a row's active players are enumerated. Rows share calls, and outputs share predictions.
     """
@@ -47,7 +68,10 @@ def enumerate_rows(
                 baselines[which] = tables[:, 0]
                 if k:
                     sums = marginal_sums_of_columns(tables.transpose(1, 0, 2).reshape(1 << k, -1))
-                    found = Shapley(k, exact=False).average(sums.transpose(0, 2, 1))
+                    found = weighting(k, exact=False).average(sums.transpose(0, 2, 1))
                     values[which, players.T] = found.reshape(k, len(which), outputs)
+                if k > 1 and pairs is not None:
+                    places = which[:, None, None], players[:, :, None], players[:, None]
+                    pairs[places] = _pairs(tables, k, weighting)
                 progress.advance(len(which) << k)
     return total

@@ -1,7 +1,7 @@
 """What `explain` returns."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from cgt._util.display import show
 from cgt._util.extras import optional
 from cgt.base.numbers import Array, as_numbers
 from cgt.base.players import Roster
+from cgt.base.saving import added_in
 from cgt.estimators.estimate import Estimate, Snapshot, critical_values
 from cgt.results.allocation import look_up
 from cgt.results.table import Drawable, Table, Tabular, pandas_index, require_shape
@@ -17,7 +18,7 @@ from cgt.results.table import Drawable, Table, Tabular, pandas_index, require_sh
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Explanation(Tabular, Drawable):
-    """Shapley values for many rows. It prints each feature's mean absolute value.
+    """Shapley or Banzhaf values for many rows. It prints each feature's mean absolute value.
 
     Attributes
     ----------
@@ -38,6 +39,17 @@ class Explanation(Tabular, Drawable):
         The features' values, with NaN for a group.
     index : sequence
         The rows' labels.
+    interactions : numpy.ndarray, shape (rows, n, n), or None
+        With ``order=2``, the index of each pair, as `cgt.interactions` defines it, and each
+        player's own value on the diagonal. With several outputs there is a fourth axis.
+    scale : {"margin", "probability", "prediction"} or None
+        What the values are shares of. It is None for a function, whose result they are shares of.
+    structure : {"trees", "tree paths", "coefficients"} or None
+        What the values were read from, or None if the model was called as a black box.
+    note : str or None
+        Why a fitted model was a black box.
+    name : str or None
+        "Banzhaf value", or None for the Shapley value.
 
     Examples
     --------
@@ -57,17 +69,29 @@ class Explanation(Tabular, Drawable):
     outputs: tuple[Hashable, ...] | None
     data: Array
     index: Any
+    interactions: Array | None = field(default=None, metadata=added_in(2))
+    scale: str | None = field(default=None, metadata=added_in(2))
+    structure: str | None = field(default=None, metadata=added_in(2))
+    note: str | None = field(default=None, metadata=added_in(2))
+    name: str | None = field(default=None, metadata=added_in(2))
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "players", Roster(self.players))
         for name in ("values", "stderr", "dof"):
             require_shape(name, getattr(self, name), 1, self.players)
+        for axis in () if self.interactions is None else (1, 2):
+            require_shape("interactions", self.interactions, axis, self.players)
         as_numbers(self.values, lambda k: f"value {k}")
 
     @property
     def exact(self) -> bool:
-        """Whether all coalitions were enumerated."""
+        """Whether nothing was sampled."""
         return self.method == "exact"
+
+    @property
+    def quantity(self) -> str:
+        """What each value is, with its scale: "Shapley value of the margin", say."""
+        return (self.name or "Shapley value") + (f" of the {self.scale}" if self.scale else "")
 
     @property
     def _baselines(self) -> Array:
@@ -95,7 +119,7 @@ class Explanation(Tabular, Drawable):
         baseline = self._baselines[position, *column]
         return Estimate.after(
             [snapshot],
-            name="Shapley value",
+            name=self.quantity,
             players=self.players,
             baseline=float(baseline),
             method=self.method,
@@ -122,10 +146,14 @@ class Explanation(Tabular, Drawable):
 
     def _table(self) -> Table:
         how = "exact" if self.exact else f"estimated by {self.method!r}"
+        source = f"the {self.structure}" if self.structure else f"{self.evaluations:,} evaluations"
+        what = f"{self.name or 'Shapley value'}s of " + (
+            f"the {self.scale} in " if self.scale else ""
+        )
         rows = "1 row" if len(self.values) == 1 else f"{len(self.values):,} rows"
         others = (0, *range(2, self.values.ndim))
         return Table(
-            f"Shapley values of {rows}, {how} from {self.evaluations:,} evaluations",
+            f"{what}{rows}, {how} from {source}" + (f" ({self.note})" if self.note else ""),
             {
                 "mean |value|": np.abs(self.values).mean(others),
                 "mean stderr": self.stderr.mean(others),

@@ -1,6 +1,6 @@
 """Games that explain one prediction of a model."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -10,21 +10,26 @@ from cgt.base.game import Game
 from cgt.base.numbers import Array, Masks
 from cgt.base.players import Groups
 from cgt.base.rounding import Worths
-from cgt.models.maskers.masker import Masker
+from cgt.base.weighting import Weighting
+from cgt.models.layouts import background_of, rows_of
+from cgt.models.question import Subject, reader_behind
+from cgt.models.structured import Structured
 
 
 class MaskedGame(Game):
     """A set of features is worth the mean prediction when only they come from `x`.
 
     The other features come from each background row in turn, and all rows are used. One call
-    of the model gets at most 65,536 rows and about two million stored numbers.
+    of the model gets at most 65,536 rows and about two million stored numbers. For the
+    trees and linear models that `explain` reads, semivalues and pairs have closed forms.
 
     Parameters
     ----------
-    predict : callable
+    predict : callable or fitted model
         Maps rows to one number each, or to several. It gets what `x` is: an array, a pandas or
         polars frame, or a sparse matrix of the same format. A frame has the columns of `x` in
         their order, its label on every row, and its dtypes unless a value would not fit them.
+        A fitted model stands for its margin, probability or prediction, as in `explain`.
     x : vector, Series, or one row of a DataFrame or sparse matrix
         The instance to explain. Named features are matched by name. A vector or a Series takes
         the kind and dtypes of a background that is a frame.
@@ -49,13 +54,16 @@ class MaskedGame(Game):
 
     def __init__(
         self,
-        predict: Callable[[Any], Any],
+        predict: Any,
         x: Any,
         background: Any,
         groups: Groups | None = None,
         output: Hashable | None = None,
     ) -> None:
-        self._masker = Masker(predict, x, background, groups, output)
+        subject = Subject(predict, output)
+        if subject.several:
+            raise ValueError(f"output must be one output, not {output!r}; cgt.explain takes many")
+        self._masker = subject.masker(x, background, groups, several=False)
         if self._masker.instances != 1:
             raise ValueError(
                 f"x must be one row, but it has {self._masker.instances}; cgt.explain takes many"
@@ -72,3 +80,27 @@ class MaskedGame(Game):
 
     def _evaluate(self, masks: Masks) -> Array:
         return self._masker.means(masks, np.zeros(len(masks), dtype=np.int64))[:, 0]
+
+    def known_semivalue(self, weighting: Weighting) -> Array | None:
+        """The values, if the model's structure can be read."""
+        return self._from_structure(weighting, 1)
+
+    def known_interactions(self, sets: Array, weighting: Weighting) -> Array | None:
+        """The index of single players and of pairs, if the model's structure can be read."""
+        found = self._from_structure(weighting, sets.shape[1]) if sets.shape[1] <= 2 else None
+        return None if found is None else found[tuple(sets.T)]
+
+    def _from_structure(self, weighting: Weighting, order: int) -> Array | None:
+        # It is read afresh each time, since the worths too follow a model that is fitted again.
+        masker, mixer = self._masker, self._masker.mixer
+        reader = None if weighting.exact else reader_behind(masker.predict)[0]
+        if reader is None:
+            return None
+        row, asked = rows_of(mixer), (masker.predict, masker.classes, masker.output)
+        try:
+            model = Structured(
+                reader, *asked, row, background_of(mixer), mixer.features, masker.blocks
+            )
+            return model.solve(row, {order: model.solver(weighting, order, 1)})[order][0, ..., 0]
+        except Exception:  # Enumeration needs no reading, and names any fault of the input.
+            return None

@@ -74,7 +74,7 @@ def take(table: Any, rows: Any = slice(None), columns: Any = slice(None)) -> Any
         return table.iloc[rows, columns]
     if is_polars(table):
         names = [table.columns[j] for j in np.arange(table.width)[columns]]
-        return table[names][np.arange(table.height)[rows]]
+        return table[names][rows if isinstance(rows, slice) else np.arange(table.height)[rows]]
     if is_sparse(table):
         return in_format(table.tocsr()[rows][:, columns], type(table))
     return table[rows][:, columns]

@@ -79,7 +79,7 @@ def test_exact_values_agree_with_shap(forest):
 def test_estimates_cover_shaps_tree_values(forest):
     shap = pytest.importorskip("shap")
     X, model = forest[0], forest[2].fit(*forest[:2])
-    ours = cgt.explain(model.predict, X[:6], X[100:110], rng=0)
+    ours = cgt.explain(lambda rows: model.predict(rows), X[:6], X[100:110], rng=0)
     truth = shap.TreeExplainer(
         model, X[100:110], feature_perturbation="interventional"
     ).shap_values(X[:6])

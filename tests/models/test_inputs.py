@@ -174,7 +174,7 @@ def test_a_stored_zero_is_not_an_absent_entry():
 def test_wide_sparse_rows_cost_only_their_entries():
     X = sparse.csr_array(sparse.random(30, 20_000, density=2e-4, random_state=0))
     model = DecisionTreeRegressor(random_state=0).fit(X, np.arange(30))
-    found = cgt.explain(model.predict, X[:3], sparse.csr_array((1, 20_000)))
+    found = cgt.explain(lambda rows: model.predict(rows), X[:3], sparse.csr_array((1, 20_000)))
     assert (found.exact, found.evaluations) == (True, (2 ** np.diff(X[:3].indptr)).sum())
     assert_allclose(found.values.sum(axis=1) + found.baseline, [0, 1, 2], atol=1e-12)
 

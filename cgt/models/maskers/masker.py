@@ -80,6 +80,16 @@ class Masker:
         """The names of the chosen outputs, once the model has been called."""
         return self.columns.names
 
+    @property
+    def predict(self) -> Callable[[Any], Any]:
+        """The model's function."""
+        return self._predict
+
+    @property
+    def output(self) -> Any:
+        """The outputs as they were asked for."""
+        return self._output
+
     def active(self) -> Masks:
         """By instance and player, whether masking changes anything that the model gets."""
         members = np.concatenate(self.blocks)

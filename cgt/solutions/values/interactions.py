@@ -18,14 +18,13 @@ from cgt.base.limits import MAX_TABULATED, TooLargeError, require_at_most
 from cgt.base.marginals import sum_by_size
 from cgt.base.numbers import Array, Number, keeps_type, scalar, summable, to_result
 from cgt.base.players import Roster
-from cgt.base.weighting import Banzhaf, Shapley, Weighting
+from cgt.base.weighting import INDICES, Weighting
 from cgt.results.table import Table, Tabular
 from cgt.structure.interactions import interactions_of
 
 MAX_STEPS, MAX_SETS = 3 * 10**10, 10**6
 # The sets of each size, as positions.
 Sets: TypeAlias = list[list[tuple[int, ...]]]
-_WEIGHTINGS = {"shapley": Shapley, "banzhaf": Banzhaf}
 
 
 @dataclass(repr=False, eq=False)
@@ -184,13 +183,13 @@ def interactions(
     (0.5, -0.5)
     """
     require_game(game)
-    require_choice(index, "index", _WEIGHTINGS)
+    require_choice(index, "index", INDICES)
     n, order = game.n, min(require_count(order, "order"), game.n)
     counts = accumulate(math.comb(n, size) for size in range(1, order + 1))
     if any(count > MAX_SETS for count in counts):
         raise _too_many(order, n)
     exact = exact or is_typed(game)
-    game, weighting = exact_twin(game) if exact else game, _WEIGHTINGS[index]
+    game, weighting = exact_twin(game) if exact else game, INDICES[index]
     sets = [list(combinations(range(n), size)) for size in range(1, order + 1)]
     values = _by_closed_form(game, sets, weighting, exact)
     if values is None:

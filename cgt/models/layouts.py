@@ -1,0 +1,52 @@
+"""Bring rows and their background to one layout: the kind, columns and dtypes that a model gets."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from cgt.base.numbers import Array
+from cgt.base.players import Roster
+from cgt.models.kinds import is_frame, is_pandas, is_polars, is_sparse
+from cgt.models.maskers.mixer import Mixer
+
+
+def layout_of(table: Any) -> Hashable | None:
+    """Something that tables of one layout share, or None if this is not yet a table."""
+    if type(table) is np.ndarray:
+        found: Hashable = table.dtype if table.dtype.kind in "biuf" else None
+    elif is_sparse(table):
+        found = type(table), table.dtype
+    elif is_pandas(table):
+        # Two categorical dtypes are equal whatever their order, but their codes are not.
+        dtypes = table.dtypes.tolist()
+        orders = [dtype.categories.tolist() for dtype in dtypes if hasattr(dtype, "categories")]
+        found = tuple(table.columns.tolist()), tuple(dtypes), tuple(map(tuple, orders))
+    else:
+        found = tuple(table.schema.items()) if is_polars(table) else None
+    whole = found is not None and len(table.shape) == 2 and 0 not in table.shape
+    return (type(table), found, table.shape[1]) if whole else None
+
+
+def rows_of(mixer: Mixer) -> Any:
+    """A mixer's instances, as the model gets them."""
+    everything = np.broadcast_to(True, (mixer.instances, len(mixer.features)))
+    return mixer.mix(everything, np.arange(mixer.instances), 0, 1)
+
+
+def background_of(mixer: Mixer) -> Any:
+    """A mixer's background, as the model gets it."""
+    nothing = np.zeros((1, len(mixer.features)), dtype=bool)
+    return mixer.mix(nothing, np.zeros(1, dtype=np.int64), 0, mixer.rows)
+
+
+def features_of(table: Any) -> Roster:
+    """A table's columns, by name or by position."""
+    return Roster(table.columns if is_frame(table) else table.shape[1], "feature")
+
+
+def as_shown(table: Any) -> Array:
+    """A table as an array."""
+    if is_sparse(table):
+        return table.toarray()
+    return table.to_numpy() if is_frame(table) else table

@@ -1,0 +1,170 @@
+"""What `explain` is asked: about which function and outputs, and for which values."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cgt._util.arguments import require_choice, require_count
+from cgt._util.jobs import count_workers
+from cgt.base.limits import TooLargeError
+from cgt.base.numbers import Array
+from cgt.base.players import Blocks, Groups, Roster
+from cgt.base.weighting import INDICES
+from cgt.models.explanation import Explanation
+from cgt.models.kinds import is_pandas
+from cgt.models.maskers.masker import Masker
+from cgt.models.maskers.outputs import classes_of
+from cgt.models.readers import reader_of
+from cgt.models.readers.reader import Reader
+
+# The most values, or interactions, in one result: 8 GB of them.
+MAX_VALUES = 2**30
+
+
+@dataclass(frozen=True)
+class Question:
+    """The options of `explain` that are not about the model."""
+
+    groups: Groups | None = None
+    index: str = "shapley"
+    order: int = 1
+    budget: int | None = None
+    method: str = "auto"
+    rng: Any = None
+    n_jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        require_choice(self.index, "index", INDICES)
+        count_workers(self.n_jobs)
+        object.__setattr__(self, "order", require_count(self.order, "order"))
+        if self.order > 2:
+            raise ValueError(
+                f"order must be 1 or 2, not {self.order}; "
+                "cgt.interactions(cgt.MaskedGame(...), order) has larger sets, for one row"
+            )
+        if self.budget is not None:
+            object.__setattr__(self, "budget", require_count(self.budget, "budget"))
+
+    def require_room(self, rows: int, players: int, outputs: int) -> None:
+        """Refuse a result that is too large to hold."""
+        if (count := rows * players**self.order * outputs) > MAX_VALUES:
+            raise TooLargeError(
+                f"{rows:,} rows of {players:,} players make {count:,} numbers at order "
+                f"{self.order}, and the limit is {MAX_VALUES:,}: explain fewer rows at a time"
+            )
+
+
+def reader_behind(predict: Callable[[Any], Any]) -> tuple[Reader | None, str | None]:
+    """The reader whose structure a function returns, or else why a known model's does not."""
+    if isinstance(predict, Reader):
+        return predict, None
+    plain = not isinstance(predict, partial) or predict.args
+    method, keywords = (predict, {}) if plain else (predict.func, predict.keywords)  # type: ignore[attr-defined]
+    owner, name = getattr(method, "__self__", None), getattr(method, "__name__", "")
+    if owner is None or getattr(owner, name, None) != method:
+        return None, None
+    try:
+        reader = reader_of(owner)
+        if not (sums := reader.sums):
+            return None, None
+    except Exception:  # A model that is not fitted says so itself, when it is called.
+        return None, None
+    if (
+        all(isinstance(value, str | bool) for value in keywords.values())
+        and (name, keywords) in sums
+    ):
+        return reader, None
+    return None, f"its {name} is not a sum of its parts, but its {reader.scale} is"
+
+
+class Subject:
+    """The function to explain, from a fitted model or a callable, and the outputs to keep.
+
+    `reader` knows the function's structure, if anything does. Otherwise `obstacle` may say why not.
+    """
+
+    def __init__(self, predict: Any, output: Any) -> None:
+        if isinstance(output, range | np.ndarray) or type(output) is tuple:
+            output = list(output)
+        self.several = isinstance(output, list) or (isinstance(output, str) and output == "all")
+        self.output, self._fitted = output, not callable(predict)
+        self._names: tuple[Hashable, ...] | None = None
+        if self._fitted:
+            if not hasattr(predict, "predict"):
+                raise TypeError(
+                    "predict must be a fitted model or a function such as model.predict, "
+                    f"not {type(predict).__name__}"
+                )
+            predict = reader_of(predict)
+        self.predict = predict
+        self.reader, self.obstacle = reader_behind(predict)
+        self.scale = self.reader.scale if self.reader else None
+        self.classes = predict.classes if self._fitted else classes_of(predict)
+        if self._fitted and self.classes is not None and len(self.classes) == 2:
+            self._take_second_class(self.classes)
+
+    def _take_second_class(self, classes: tuple[Hashable, ...]) -> None:
+        """A model of two classes is explained by the second, unless asked otherwise."""
+        if self.scale == "probability" and self.output is None:
+            self.output = 1
+        if self.scale != "margin" or self.output is None:
+            return
+        wanted = self.output if isinstance(self.output, list) else [self.output]
+        if wanted not in (["all"], [1], [-1], [str(classes[1])]):
+            raise ValueError(
+                f"output={self.output!r}, but a model of two classes has one margin, which is that "
+                f"of class {classes[1]!r}: leave output out. The other's values are their negatives"
+            )
+        self.output, self._names = None, (classes[1] if isinstance(classes[1], str) else 1,)
+
+    def masker(self, X: Any, background: Any, groups: Groups | None, several: bool) -> Masker:
+        """What calls the function on mixed rows."""
+        return Masker(
+            self.predict, X, background, groups, self.output, several, classes=self.classes
+        )
+
+    def explanation(
+        self,
+        question: Question,
+        X: Any,
+        data: Array,
+        players: Roster,
+        blocks: Blocks,
+        outputs: tuple[Hashable, ...],
+        *,
+        pairs: Array | None,
+        baseline: Array,
+        values: Array,
+        stderr: Array,
+        dof: Array,
+        **fields: Any,
+    ) -> Explanation:
+        """The result, from arrays that end in an axis for the outputs. `data` is X as an array."""
+        if pairs is not None:
+            pairs[:, range(len(players)), range(len(players))] = values
+        if not self.several:
+            values, stderr, dof = values[..., 0], stderr[..., 0], dof[..., 0]
+            pairs = None if pairs is None else pairs[..., 0]
+            baseline = baseline[:, 0] if baseline.ndim > 1 else float(baseline[0])  # type: ignore[assignment]
+        if question.groups is None:
+            data = data.copy()
+        else:
+            grouped, data = [len(block) > 1 for block in blocks], data[:, [b[0] for b in blocks]]
+            data = np.where(grouped, np.nan, data) if any(grouped) else data
+        return Explanation(
+            players=players,
+            values=values,
+            stderr=stderr,
+            dof=dof,
+            baseline=baseline,
+            outputs=(self._names or outputs) if self.several else None,
+            data=data,
+            index=X.index.copy() if is_pandas(X) else range(len(values)),
+            interactions=pairs,
+            scale=self.scale,
+            name=None if question.index == "shapley" else INDICES[question.index].name,
+            **fields,
+        )

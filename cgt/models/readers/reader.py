@@ -1,0 +1,102 @@
+"""What every library's reader offers."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cgt.base.numbers import Array
+from cgt.base.rounding import EPSILON
+from cgt.models.parts import Structure, UnreadableError
+
+SINGLE = float(np.finfo(np.float32).eps)
+# For each column, the positions of the features that it is computed from. One set alone stands for
+# any number of columns that may each depend on all of it.
+Sources = list[frozenset[int]] | frozenset[int]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A model's structure, and how the user's rows become the columns that it reads.
+
+    ``encode(rows, used)`` gives those columns as the rows of a float array. Without `sources`, they
+    are the features themselves. `precision` is the epsilon of the model's own sums.
+    """
+
+    structure: Structure
+    encode: Callable[[Any, Array], Array]
+    sources: Sources | None = None
+    precision: float = EPSILON
+
+
+class Reader:
+    """A fitted model, as a function from rows to predictions on the `scale` that it is explained on.
+
+    This class serves any model. A subclass knows one library's structure, and lists in `sums` the
+    methods that return it, with the keywords that they need.
+    """
+
+    sums: Sequence[tuple[str, dict[str, Any]]] = ()
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    @property
+    def _method(self) -> str:
+        names = ("predict_proba", "decision_function")
+        return next((name for name in names if hasattr(self.model, name)), "predict")
+
+    @property
+    def scale(self) -> str:
+        """Either "probability", "margin" or "prediction"."""
+        scales = {"predict_proba": "probability", "decision_function": "margin"}
+        return scales.get(self._method, "prediction")
+
+    @property
+    def classes(self) -> tuple[Hashable, ...] | None:
+        """A classifier's classes."""
+        classes = getattr(self.model, "classes_", None)
+        if classes is None or len(classes) == 0 or any(np.ndim(label) for label in classes):
+            return None
+        return tuple(np.asarray(classes).tolist())
+
+    @property
+    def knows_structure(self) -> bool:
+        """Whether there is anything to read."""
+        return type(self) is not Reader
+
+    def __call__(self, rows: Any) -> Any:
+        """The model's own predictions."""
+        return getattr(self.model, self._method)(rows)
+
+    def read(self, sample: Any) -> Reading:
+        """The structure, for rows like these."""
+        raise UnreadableError(f"cgt does not know the structure of a {type(self.model).__name__}")
+
+
+def library_of(kind: type) -> str:
+    """The package that defines a class."""
+    return kind.__module__.partition(".")[0]
+
+
+def is_instance(model: Any, library: str, names: Iterable[str]) -> bool:
+    """Whether a library's class of one of these names is the model's, without importing it."""
+    ours = {base.__name__ for base in type(model).__mro__ if library_of(base) == library}
+    return not ours.isdisjoint(names)
+
+
+def is_genuine(model: Any, library: str) -> bool:
+    """Whether nobody has replaced a method that the library's predictions may go through."""
+    theirs = [base for base in type(model).__mro__ if library_of(base) == library]
+    if not theirs:
+        return False
+    added = type(model).__mro__[: type(model).__mro__.index(theirs[0])]
+    spaces = [vars(model), *(vars(base) for base in added)]
+    replaced = (
+        name
+        for space in spaces
+        for name, value in space.items()
+        if (callable(value) or hasattr(value, "__get__")) and hasattr(theirs[0], name)
+    )
+    return all(name == "fit" or name.startswith(("__", "set_")) for name in replaced)

@@ -1,0 +1,1 @@
+"""Exact values of a sum of decision trees, whichever library grew them."""
