@@ -18,7 +18,13 @@ from cgt.estimators.evaluator import Evaluator
 from cgt.estimators.ledger import Ledger, needs_ledger
 from cgt.estimators.method import Method, hand_over, method_class, method_names, read_method
 from cgt.estimators.methods.exact import Exact
-from cgt.estimators.noise import check_for_sampler, check_for_table, table_allowance
+from cgt.estimators.noise import (
+    Noise,
+    check_for_sampler,
+    check_for_table,
+    check_without_repeats,
+    table_allowance,
+)
 from cgt.estimators.quantity import read_quantity
 from cgt.estimators.run import Run
 from cgt.estimators.task import DEFAULT_CEILING, Resources, Task
@@ -189,6 +195,28 @@ def _expected(task: Task) -> int:
     return min(task.budget, _EXPECTED_PER_PLAYER * task.n) if task.precision else task.budget
 
 
+def _below_table(task: Task) -> Task:
+    return replace(task, budget=(1 << task.n) - 1)
+
+
+def _could_sample(task: Task, method: Method) -> bool:
+    """Whether a method could leave out enough of the table to make repeats worth having."""
+    if task.steady or task.bounds is not None or method.enumerates(_below_table(task)):
+        return False
+    return 2 * method.least_budget(_below_table(task)) <= task.budget
+
+
+def _check_at_the_limit(
+    given: Game, task: Task, method: Method, evaluator: Evaluator, generator: np.random.Generator
+) -> tuple[Task, Noise]:
+    """One repeat would cost a steady game its table, so only a game that draws is given any."""
+    if (noise := check_without_repeats(evaluator, given)) is not None:
+        return task, noise
+    task = _below_table(task)
+    spare = task.budget - method.least_budget(task) - evaluator.spent
+    return task, check_for_sampler(evaluator, generator, task.budget, spare)
+
+
 def _run(game: Game, task: Task, method: Method, resources: Resources, rng: Any) -> Run:
     """Check the game for noise with what the method can spare, and then run the method."""
     n, enumerates = task.n, method.enumerates(task)
@@ -201,10 +229,13 @@ def _run(game: Game, task: Task, method: Method, resources: Resources, rng: Any)
         open_resources(resources.n_jobs, resources.checkpoint, budgeted=True) as opened,
         Progress(total, "evaluations") as progress,
     ):
-        game, generator = within(opened, game), np.random.default_rng(opened.seed(rng))
+        given, game = game, within(opened, game)
+        generator = np.random.default_rng(opened.seed(rng))
         evaluator = Evaluator(game, task.budget + (spare if on_top else 0), progress)
         set_up(duals := asking_duals(game), evaluator, spare)
-        if enumerates:
+        if enumerates and spare - evaluator.spent < 2 and _could_sample(task, method):
+            task, noise = _check_at_the_limit(given, task, method, evaluator, generator)
+        elif enumerates:
             noise = check_for_table(evaluator, generator, spare - evaluator.spent)
         else:
             noise = check_for_sampler(evaluator, generator, expected, spare - evaluator.spent)

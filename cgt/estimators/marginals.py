@@ -76,6 +76,11 @@ class RankRecorder:
         return range_with_zero(np.array([self._low, self._high]) - fixed)
 
     @property
+    def ranges(self) -> Array:
+        """How far apart each player's own contributions lie."""
+        return self._high - self._low
+
+    @property
     def magnitude(self) -> Array:
         """The mean size of the worths from which each player's contributions were taken."""
         return self._magnitudes / np.maximum(self._counts, 1)

@@ -2,12 +2,13 @@
 
 import copy
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle
 
 import numpy as np
 
 from cgt._util.progress import Progress
-from cgt.base.game import Game, guarantees, inner_games, is_steady
+from cgt.base.game import Game, end_masks, guarantees, inner_games, is_steady
 from cgt.base.numbers import Array, Masks
 from cgt.base.rounding import Worths, relative_error, sizes_as_floats
 from cgt.estimators.evaluator import Evaluator
@@ -202,6 +203,28 @@ def check_for_table(evaluate: Evaluator, generator: np.random.Generator, spare: 
     allowance, every_size = min(table_allowance(n), spare), max(n + 2, _LEAST_TO_TRUST_WHOLE)
     allowance = max(allowance - second_look_allowance(evaluate.game), min(allowance, every_size))
     return check_noise(evaluate, generator, allowance, for_table=True)
+
+
+def check_without_repeats(evaluate: Evaluator, given: Game) -> Noise | None:
+    """With no evaluation to spare beside the table, watch the `given` game's random generators.
+
+    It evaluates only what the table needs anyway. None says that the game draws numbers.
+    """
+    from cgt.running.draws import Generators
+
+    unknown = Noise.without_draws(given.n, None, thorough=False)
+    if not any(source is evaluate.game for source in _sources(evaluate.game)):
+        return unknown
+    if not (generators := Generators(given)).may_draw:
+        return unknown
+    masks, worths = np.vstack([end_masks(given.n), np.arange(given.n) > 0]), np.zeros(0)
+    # A game that draws its data on first use does so in only one of two batches.
+    for batch in (masks[:2], masks[2:]):
+        found, drew = generators.show_noise(partial(evaluate, batch))
+        worths = np.r_[worths, found]
+        if not drew:
+            return Noise(None, False, masks[: len(worths)], np.array([worths, worths]))
+    return None
 
 
 def second_look(evaluate: Evaluator, noise: Noise, masks: Masks, earlier: Array) -> Noise:

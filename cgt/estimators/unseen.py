@@ -14,6 +14,8 @@ _RARE_DOF = 8
 _GIANT = 30
 # A player whose value is this many times the upper quartile lies in a heavy tail.
 _LEADER = 8
+# A small sample's errors hide that ratio, so this one will do within a share of the very largest.
+_FRONT_RUNNER, _NEAR_THE_TOP = 2, 0.75
 # Contributions that spread over this many times the widest gap between repeats vary in earnest.
 _BEYOND_NOISE = 3
 
@@ -34,7 +36,9 @@ def giants(some: Array, others: Array) -> Array:
 def leaders(values: Array) -> Masks:
     """The players whose values tower over most others'."""
     sizes = np.abs(values)
-    return sizes > _LEADER * np.sort(sizes)[(len(sizes) - 1) * 3 // 4]
+    quartile = np.sort(sizes)[(len(sizes) - 1) * 3 // 4]
+    at_the_top = (sizes > _FRONT_RUNNER * quartile) & (sizes >= _NEAR_THE_TOP * sizes.max())
+    return (sizes > _LEADER * quartile) | at_the_top
 
 
 def in_small_coalitions(target: Target, counts: Array, unseen: Array, misses: Array) -> Error:
@@ -57,6 +61,11 @@ class Extremes:
     def __init__(self, first: Array, last: Array) -> None:
         self.fixed, self._change = giants(first, last), np.abs(first - last)
         self._leads = leaders(np.maximum(np.abs(first), np.abs(last)))
+        self._midway = (first + last) / 2
+
+    def leans(self, values: Array) -> Array:
+        """How much of a leader's value its extremes leave unexplained, and 0 for the others."""
+        return np.where(self._leads | leaders(values), np.abs(values - self._midway), 0)
 
     def misses(self, values: Array) -> Array:
         """How far a model may miss in a leader's small coalitions, and 0 for the other players."""

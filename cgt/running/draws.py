@@ -68,6 +68,7 @@ class Generators:
         self.held, self.names_global = found.generators, found.names_global_generator
         self.all = {**global_generators(), **self.held}
         self.cached, self._results = found.cached, found.results
+        self._names_seeding = found.names_seeding
 
     def add_new(self, subject: Any) -> bool:
         """Take in the generators that the subject has made since, and say if there were any."""
@@ -91,6 +92,17 @@ class Generators:
     def may_draw(self) -> bool:
         """Whether anything shows that the subject might draw."""
         return bool(self.held) or self.names_global
+
+    def show_noise(self, work: Callable[[], Result]) -> tuple[Result, bool]:
+        """Do some work, and say if it drew from a generator that the subject names and never seeds.
+
+        A library may take a seed from a global one and not use it, so that alone shows nothing.
+        """
+        named = self.all if self.names_global else self.held
+        before = {name: state_of(generator) for name, generator in named.items()}
+        result = work()
+        moved = any(state_of(named[name]) != state for name, state in before.items())
+        return result, moved and not self._names_seeding
 
     def plan(self, drawing: frozenset[str], once: bool) -> Plan:
         """Where the workers' streams come from: so the same states give the same streams."""

@@ -58,6 +58,7 @@ _READING_ANY = {"__dict__", "asdict", "astuple", "attrgetter", "getattr", "vars"
 # Code that mentions one of these may draw from a global generator, or make one of its own.
 _DRAWING = {"random", "rvs", "sample", "default_rng", "Random", "RandomState", "Generator"}
 _DRAWING |= {"rand", "randn", "randint", "randperm", "rand_like", "randn_like"}
+_SEEDING = {"manual_seed", "seed", "set_state", "setstate", "state"}
 
 
 @dataclass
@@ -69,6 +70,8 @@ class Fingerprint:
     # The types of objects that do not show their state, such as locks and sockets.
     opaque: dict[str, str] = field(default_factory=dict)
     names_global_generator: bool = False
+    # Whether the user's code may seed a generator, and so get the same draws each time.
+    names_seeding: bool = False
     # Cached functions, and for each result that one holds, the function's path and its arguments.
     cached: dict[str, Any] = field(default_factory=dict)
     results: dict[str, tuple[str, tuple[Any, ...]]] = field(default_factory=dict)
@@ -117,6 +120,7 @@ class _Walk:
     def over(self, subject: Any, name: str) -> Fingerprint:
         self._found.parts[name] = self._visit(subject, name, named=True)
         self._found.names_global_generator |= not _DRAWING.isdisjoint(self._names)
+        self._found.names_seeding = not _SEEDING.isdisjoint(self._names)
         if _READING_ANY.isdisjoint(self._names):
             for path, attribute in self._tallies.items():
                 if self._attributes.get(attribute) == Access.ADDS:

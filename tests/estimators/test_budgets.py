@@ -1,5 +1,6 @@
 """Budgets through transforms, near 2^n, and on games with heavy tails."""
 
+import random
 from itertools import combinations
 
 import numpy as np
@@ -144,3 +145,76 @@ def test_the_dual_of_a_noisy_threshold_game_pays_for_its_ends():
     game = cgt.dual(cgt.ThresholdGame(cgt.FunctionGame(worths, 6, vectorized=True), 3))
     calls.clear()
     assert estimate_shapley(game, 600, rng=0).evaluations == sum(calls) == 600
+
+
+def pareto_game(family, n, seed, shape):
+    generator = np.random.default_rng(seed)
+    weights = np.sort(generator.pareto(shape, n))[::-1]
+    whole = np.ceil(10 * weights).astype(int)
+    if family == "facility":
+        return games.FacilityLocationGame(weights[:, None] * generator.random((n, 20)))
+    if family == "vote":
+        return cgt.WeightedVotingGame(whole, int(whole.sum() // 2 + 1))
+    return games.BankruptcyGame(claims=whole, estate=int(0.4 * whole.sum()))
+
+
+@pytest.mark.parametrize(
+    ("method", "budget", "game"),
+    [
+        ("kernel", 240, ("vote", 60, 2, 1)),
+        ("kernel", 80, ("bankruptcy", 20, 3, 1.5)),
+        ("linear", 240, ("facility", 60, 2, 1)),
+        ("linear", 100, ("facility", 20, 2, 1)),
+    ],
+)
+def test_the_largest_player_is_covered_at_the_least_budgets(method, budget, game):
+    game = pareto_game(*game)
+    truth = cgt.shapley(game)[0]
+    low, high = np.transpose(
+        [
+            np.array(estimate_shapley(game, budget, method, rng=k).interval())[:, 0]
+            for k in range(60)
+        ]
+    )
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.9
+
+
+@pytest.mark.parametrize("budget", [48, 84])
+def test_a_few_walks_cover_the_players_who_were_never_first(budget):
+    game = games.ConcaveGame(np.sort(np.random.default_rng(5).pareto(2, 12))[::-1])
+    truth, hits = cgt.shapley(game).values, []
+    for seed in range(100):
+        low, high = estimate_shapley(game, budget, "permutation", rng=seed).interval()
+        hits.append((low <= truth) & (truth <= high))
+    assert min(np.mean(hits), np.mean(hits, axis=0)[0]) >= 0.9
+
+
+def roots(masks):
+    return np.sqrt(masks @ np.arange(1, 9))
+
+
+@pytest.mark.parametrize("method", ["linear", "kernel"])
+def test_a_budget_of_just_the_table_is_no_worse_under_noise(method):
+    truth, errors = cgt.shapley(cgt.FunctionGame(roots, 8, True)).values, np.zeros(2)
+    for seed in range(40):
+        draw = np.random.default_rng(seed).normal
+        game = cgt.FunctionGame(lambda m, draw=draw: roots(m) + draw(size=len(m)), 8, True)
+        for k, budget in enumerate((255, 256)):
+            found = estimate_shapley(game, budget, method, rng=seed)
+            errors[k] += np.mean((found.values - truth) ** 2)
+            assert (found.evaluations <= budget, found.details["noisy"]) == (True, True)
+    assert errors[1] < 1.3 * errors[0]
+
+
+def test_a_steady_game_with_a_generator_keeps_its_table():
+    scratch, source, data = random.Random(), np.random.default_rng(0), []
+
+    def drawn_once(team):
+        if not data:
+            data.extend(source.random(8))
+        return sum(data[i] for i in team) ** 0.5
+
+    for worth in (drawn_once, lambda team: scratch.seed(sum(team)) or scratch.random()):
+        found = estimate_shapley(game := cgt.FunctionGame(worth, 8), 256, rng=0)
+        assert (found.method, found.evaluations) == ("exact", 256)
+        assert_allclose(found, cgt.shapley(game), atol=1e-12)

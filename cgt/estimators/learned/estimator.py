@@ -13,6 +13,7 @@ from cgt.estimators.learned.design import draw_sample, least_pairs
 from cgt.estimators.learned.pairs import Pairs
 from cgt.estimators.learned.stream import Stream, Sums
 from cgt.estimators.moments import TINY
+from cgt.estimators.quantity import is_shapley
 from cgt.estimators.repeated_pairs import RepeatedPairs, plan_repeats
 from cgt.estimators.repeats import Error
 from cgt.estimators.run import Report, Run
@@ -27,6 +28,9 @@ MOST_PAIRS = 2**14
 _MOST_CELLS = 6_000_000
 # A run to a precision fits on this many pairs, or so many a player, and may then stop.
 _FIRST_PAIRS, _FIRST_PAIRS_PER_PLAYER = 300, 20
+# With one random pair for each player, a leader's error is up to this share of what its extremes
+# leave unexplained. It was tuned for coverage on games with Pareto weights.
+_MISSED_LEAN = 0.8
 
 
 def most_kept(task: Task) -> int:
@@ -94,6 +98,13 @@ class _Sample:
             return np.zeros(len(self.pairs.counts) + 1, dtype=np.int64)
         return plan_repeats(self.target, self.pairs.populations, total, self._run.noise.loudness)
 
+    def _of_thin_sample(self, values: Array, varies: Masks) -> Error:
+        """Without any of a leader's small coalitions, the sample is off to one side."""
+        n, drawn = self._run.n, len(self.pairs.strata)
+        thinness = min(n / max(drawn - n, 1), 1) ** 2 * (1 - drawn / self.pairs.populations.sum())
+        leans = np.minimum(self._extremes.leans(values), self.fit.largest_residual)
+        return Error(_MISSED_LEAN * thinness * leans * varies, np.full(n, np.inf))
+
     def report(self, sums: Sums, counts: Array, reliance: Array | float = 1.0) -> Report:
         """The estimate in the game's own units, from these counts of random pairs by stratum."""
         run, fit, pairs, rows = self._run, self.fit, self.pairs, int(counts.sum())
@@ -108,6 +119,8 @@ class _Sample:
         error = error.plus(
             in_small_coalitions(self.target, counts, unseen, np.where(squares > 0, misses, 0))
         )
+        if is_shapley(run.quantity) and sums is self.sums:  # A streamed sample is not thin.
+            error = error.plus(self._of_thin_sample(values + pairs.set_aside, squares > 0))
         if self.repeated is not None:
             values += self.repeated.part() - self._fitted_part
             error = error.plus(self.repeated.error(reliance))

@@ -141,6 +141,11 @@ class _Fit:
         lean = np.mean(self._first_and_last(), axis=0) - values
         return min(self._run.n * self.weight, 1) * (lean - lean.mean())
 
+    def hidden_bias(self, values: Array) -> Array:
+        """That lean can hide a leader altogether, so anyone may have the bias of a large player."""
+        usual = np.quantile(np.abs(self.bias(values)), 0.75)
+        return np.full(len(values), min(self._run.n * self.weight, 1) ** 2 * usual)
+
     def estimate(self) -> tuple[Array, Error]:
         """All players' values, and their error."""
         n, (beta, bread, scores) = self._run.n, self._solve()
@@ -200,6 +205,9 @@ def _kernel_shap(run: Run) -> None:
         values, error = fit.estimate()
         # Least squares shows no sign of the rows that it lacks, so its residuals set no limit.
         misses = np.where(error.stderr > 0, fit.extremes.misses(values), 0)
+        if complete == 1:
+            hidden = np.where(error.stderr > 0, fit.hidden_bias(values), 0)
+            error = error.plus(Error(hidden, np.full(n, np.inf)))
         if misses.any():
             counts = np.r_[np.zeros(complete), chances / fit.weight]
             error = error.plus(in_small_coalitions(target, counts, np.ones(len(sizes)), misses))

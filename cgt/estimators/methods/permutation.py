@@ -20,6 +20,10 @@ _LEAST_PAIRS = 2
 _LEAST_PAIRS_TO_STOP = 20
 # The share of the range of all contributions that one more walk might have shown a leader.
 _MISSED_JUMP = 0.25
+# The same share of its own range for any player, and of what coming first or last usually changes.
+_MISSED_OWN, _MISSED_END = 0.25, 0.8
+# So many players at the ends of walks show what is usual there.
+_ENOUGH_ENDS = 64
 
 
 def _promises_despite_noise(task: Task) -> bool:
@@ -74,7 +78,7 @@ class _Walks:
         self._sizes = np.arange(0 if fresh_ends else 1, n, dtype=np.int32)
         self._moments, self.recorder = Moments((players,), order=4), RankRecorder(players, n)
         self._pieces: list[Array] = []
-        self._empty = Moments((1,))
+        self._empty, self._end_changes = Moments((1,)), np.zeros(0)
         first = _LEAST_PAIRS_TO_STOP if run.precision else _LEAST_PAIRS
         self.stages = run.stages(run.evaluate.left // (2 * len(self._sizes)), first)
 
@@ -121,6 +125,9 @@ class _Walks:
         self.recorder.add(slots, run.n - 1 - ranks, backwards)
         if self.recorder.wants_magnitudes:
             self.recorder.add_magnitudes(slots, np.maximum(np.abs(after), np.abs(after_back)))
+        if len(self._end_changes) < _ENOUGH_ENDS:
+            steps = np.diff(growing[:_ENOUGH_ENDS]) + np.diff(shrinking[:_ENOUGH_ENDS])
+            self._end_changes = np.r_[self._end_changes, np.abs(steps[:, [0, -1]]).ravel()]
         self._empty.add(np.zeros(len(growing), dtype=np.int64), growing[:, 0])
 
     def report(self) -> Report:
@@ -135,8 +142,14 @@ class _Walks:
         values, stderr, dof = run.guard(
             moments.mean, stderr, dof, weight, recorder.jump, recorder.magnitude
         )
-        # A leader's contributions are skewed, and a few walks tend to miss the largest.
-        missed = np.where(
-            leaders(values) & np.isfinite(dof), _MISSED_JUMP * recorder.jump * weight, 0
-        )
+        missed = np.where(np.isfinite(dof), self._missed(values), 0)
         return values, np.hypot(stderr, missed), dof
+
+    def _missed(self, values: Array) -> Array:
+        """Contributions are skewed, a leader's most of all, and a few walks miss the largest."""
+        n, pairs, recorder = self._run.n, self._moments.count, self.recorder
+        of_leader = np.where(leaders(values), _MISSED_JUMP * recorder.jump / pairs, 0)
+        own = _MISSED_OWN * recorder.ranges / pairs**1.5
+        # Until there are about n walks, most players have been neither first nor last.
+        at_ends = _MISSED_END * np.median(self._end_changes[:_ENOUGH_ENDS]) / n
+        return np.maximum(np.maximum(of_leader, own), at_ends * np.exp(-2 * pairs / n))
