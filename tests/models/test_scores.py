@@ -15,12 +15,19 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticD
 from sklearn.dummy import DummyRegressor
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, Ridge
-from sklearn.metrics import log_loss, mean_absolute_error
+from sklearn.metrics import (
+    get_scorer,
+    log_loss,
+    make_scorer,
+    mean_absolute_error,
+    top_k_accuracy_score,
+)
 from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeRegressor
 from xgboost import XGBClassifier
 
@@ -243,3 +250,30 @@ def test_training_rows_may_be_texts(kind):
     for rows in ([0, 1], [2, 3], [0, 3]):
         fitted = clone(model).fit([texts[i] for i in rows], [labels[i] for i in rows])
         assert game(rows) == fitted.score(["good", "bad"], [1, 0])
+
+
+@pytest.mark.parametrize(
+    "scoring",
+    ["top_k_accuracy", make_scorer(top_k_accuracy_score, response_method="decision_function")],
+)
+@pytest.mark.parametrize("test", [slice(None), slice(25, 100)])
+def test_a_class_that_was_never_seen_ranks_last(scoring, test):
+    game = cgt.DataGame(SVC(), X, y, X[test], y[test], sources=y, scoring=scoring)
+    for seen in ([0, 1], [0, 2], [1, 2]):
+        assert game(seen) == pytest.approx(np.isin(y[test], seen).mean())
+    assert game([0, 1, 2]) == 1
+    assert game([]) == game([1])
+
+
+@pytest.mark.parametrize("test", [slice(None), slice(25, 100)])
+def test_a_scorer_object_scores_as_its_name_does(test):
+    search = GridSearchCV(GaussianNB(), {}, scoring=get_scorer("neg_log_loss"), cv=2)
+    named, given, own = (
+        cgt.to_table(cgt.DataGame(model, X, y, X[test], y[test], y, scoring)).values
+        for model, scoring in [
+            (GaussianNB(), "neg_log_loss"),
+            (GaussianNB(), get_scorer("neg_log_loss")),
+            (search, None),
+        ]
+    )
+    assert_allclose([given, own], [named, named])

@@ -164,7 +164,8 @@ class DataGame(_FittedGame):
     ValueError on them, but neither on all the data nor on more copies of the same rows. A singular
     matrix counts too, if all the data gives none. Any other error is raised.
 
-    A model gives a chance of 0 to a class that it never saw, which the log loss clips.
+    A model gives a chance of 0 to a class that it never saw, which the log loss clips. Its decision
+    value is 1 below the lowest of the others.
 
     Parameters
     ----------

@@ -1,11 +1,14 @@
 """Score every coalition by one metric, whatever it could be fitted on."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import check_scoring, log_loss, make_scorer
+from sklearn.utils.metaestimators import available_if
 
 from cgt.base.game import definer
 from cgt.base.numbers import Array
@@ -14,8 +17,16 @@ from cgt.models.importance.estimators import for_fewer_classes, parts_of
 Data = tuple[Any, Array]
 
 
+class _ClassShares(DummyClassifier):  # type: ignore[misc]
+    """A blind guess that also serves a metric which takes only decision values."""
+
+    def decision_function(self, X: Any) -> Array:
+        shares = self.predict_proba(X)
+        return np.asarray(shares[:, 1] - shares[:, 0] if len(self.classes_) == 2 else shares)
+
+
 class _AllClasses(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A fitted classifier that gives a chance of 0 to the classes that it never saw.
+    """A fitted classifier that gives unseen classes a chance of 0, and the lowest decision value.
 
     If it is `renumbered`, it knows the classes that it saw as 0, 1, 2 and so on.
     """
@@ -28,6 +39,19 @@ class _AllClasses(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels = self.fitted.predict(X)
         return self.seen[labels] if self.renumbered else labels
 
+    @available_if(lambda self: hasattr(self.fitted, "decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Array:
+        known = np.asarray(self.fitted.decision_function(X))
+        known = np.c_[-known, known] if known.ndim == 1 else known
+        if known.shape[1] != len(self.seen):
+            raise ValueError(
+                "the metric needs one decision value for each class, not for each pair"
+            )
+        values = np.full((len(known), len(self.classes)), known.min() - 1)
+        values[:, np.searchsorted(self.classes, self.seen)] = known
+        return values[:, 1] - values[:, 0] if len(self.classes) == 2 else values
+
+    @available_if(lambda self: hasattr(self.fitted, "predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
         known = self.fitted.predict_proba(X)
         chances = np.zeros((len(known), len(self.classes)), known.dtype)
@@ -99,11 +123,12 @@ class Judge:
             return self._score(_AllClasses(model, seen, self._classes, True), test)
         if seen is not None:
             return self._score(_AllClasses(model, seen, self._classes, False), test, model)
-        return float(model.score(*test) if self._own else self._score(model, test))
+        own = self._own and (self._scorer is None or self._seen_if_fewer(test[1]) is None)
+        return float(model.score(*test) if own else self._score(model, test))
 
     def blind(self, train: Data, test: Data) -> float:
         """The score on `test` of always predicting the mean or the class shares of `train`."""
-        guess = (DummyClassifier() if self.classifies else DummyRegressor()).fit(*train)
+        guess = (_ClassShares() if self.classifies else DummyRegressor()).fit(*train)
         if (seen := self._seen_if_fewer(train[1])) is not None:
             guess = _AllClasses(guess, seen, self._classes, False)
         try:
@@ -126,13 +151,25 @@ class Judge:
         counted = self._classes.tolist() == list(range(len(self._classes)))
         return counted and seen[-1] >= len(seen) and not any(isinstance(w, dict) for w in weights)
 
+    def _by_scorer(self, scorer: Any, predictor: Any, test: Data) -> float:
+        try:
+            return float(scorer(predictor, *test))
+        except ValueError as error:
+            about_classes = "label" in str(error) or "classes" in str(error)
+            if about_classes and self._seen_if_fewer(test[1]) is not None:
+                # The metric cannot tell the classes from these targets. A scorer passes them on
+                # only with routing, and one that takes no `labels` keeps its first error.
+                with suppress(TypeError), config_context(enable_metadata_routing=True):
+                    return float(scorer(predictor, *test, labels=self._classes))
+            raise
+
     def _score(self, predictor: Any, test: Data, model: Any = None) -> float:
         """The metric of any predictor. `model` can stand for it where only `score` can tell."""
         if self._scorer is not None:
-            return float(self._scorer(predictor, *test))
+            return self._by_scorer(self._scorer, predictor, test)
         # The estimator's own `score`, on an unfitted copy that makes these predictions.
         stand_in = clone(self._scored)
-        for name in ("predict", "predict_proba", "classes_"):
+        for name in ("predict", "predict_proba", "decision_function", "classes_"):
             if hasattr(predictor, name):
                 vars(stand_in)[name] = getattr(predictor, name)
         try:
