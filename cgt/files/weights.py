@@ -32,8 +32,13 @@ _NAME_WORDS = frozenset(
 _WEIGHT_WORDS = frozenset({"weight", "vote", "seat", "share", "population", "elector", "sitze"})
 _OTHERS = re.compile(r"(all )?others?( \w+holders| parties)?|free float|sonstige|streubesitz", re.I)
 _PERCENT_TITLE = re.compile(r"(?<!\d)(?<!\d )%|per ?cent|prozent|(?<![a-z])pct(?![a-z])", re.I)
+_SHARE_TITLE = re.compile(
+    r"stake|share|fraction|proportion|owne(d|rship)|holding|interest|equity|anteil|beteiligung",
+    re.I,
+)
 # Percentages that miss 100 by more than this have lost more than rounding and a few small holders.
 _MOST_MISSING = 5
+_ADD_OR_ACCEPT = "add their rows, or pass --listed-only if nobody else votes"
 
 
 def read_weights(
@@ -68,7 +73,8 @@ def read_weights(
     wide : bool
         The voters are the columns' titles, and their weights run along one row.
     listed_only : bool
-        Accept percentages that add up to far less than 100: nobody else votes.
+        Accept percentages that add up to far less than 100, or fractions to far less than 1:
+        nobody else votes.
     header : bool, optional
         Whether the table has a header. By default the file shows it. With `wide`, whether the
         row starts with a label such as a year.
@@ -115,7 +121,10 @@ def read_weights(
     result = _by_name(rows, labels, numbers, notices)
     if not listed_only:
         whole = _whole(table.title(weights), [cell for _, cell in cells], sum(result.values()))
-        _require_whole(sum(result.values()), whole, notices)
+        if whole is None:
+            _review_fractions(table.title(weights), sum(result.values()), notices)
+        else:
+            _require_whole(sum(result.values()), whole, notices)
     announce(notices)
     return result
 
@@ -130,14 +139,28 @@ def _whole(title: str, cells: list[Cell], total: int | Fraction) -> int | None:
     return 1 if 100 * total <= 100 + _MOST_MISSING else 100
 
 
-def _require_whole(total: int | Fraction, whole: int | None, notices: list[str]) -> None:
-    if whole is None or total == whole:
+def _review_fractions(title: str, total: int | Fraction, notices: list[str]) -> None:
+    """Weights that add up to less than 1 are likely shares of it, and surely under such a title."""
+    if not 0 < total < 1:
+        return
+    fact = f"the weights add up to {decimal_text(total)}, not 1"
+    if 100 * total >= 100 - _MOST_MISSING:
+        if _SHARE_TITLE.search(title):
+            notices.append(f"{fact}, and a quota such as 'majority' or '65%' is a share of that")
+    elif _SHARE_TITLE.search(title):
+        raise ValueError(f"{fact}, so voters are missing: {_ADD_OR_ACCEPT}")
+    else:
+        notices.append(f"{fact}; if they are fractions, voters are missing: {_ADD_OR_ACCEPT}")
+
+
+def _require_whole(total: int | Fraction, whole: int, notices: list[str]) -> None:
+    if total == whole:
         return
     percent = Fraction(100 * total, whole)
     if percent < 100 - _MOST_MISSING:
         raise ValueError(
             f"the percentages add up to {decimal_text(percent)}, not 100, so voters are missing: "
-            "add their rows, or pass --listed-only if nobody else votes"
+            f"{_ADD_OR_ACCEPT}"
         )
     notices.append(
         f"the percentages add up to {decimal_text(percent)}, not 100, and a quota such as "

@@ -56,6 +56,17 @@ def test_percentages_that_are_whole_or_nearly(command):
     assert (bool(found), "99.9, not 100" in messages) == (True, True)
 
 
+@pytest.mark.parametrize("title", ["Stake", "Vote share", "ownership", "Anteil", "weight", "x"])
+def test_fractions_far_below_one(command, title):
+    text = f"who,{title}\nA,0.085\nB,0.21\nC,0.12\n"
+    found, message = command("power", text)
+    assert ("0.415, not 1" in message, "--listed-only" in message) == (True, True)
+    assert (found is None) == (title not in ("weight", "x"))
+    found, message = command("power", text, "--listed-only")
+    assert (bool(found), message) == (True, "")
+    assert command("power", f"who,{title}\nA,0.45\nB,0.35\nC,0.2\n")[1] == ""
+
+
 def test_rows_that_may_be_several_bodies(command):
     text = "house,name,votes\nupper,A,1\nupper,B,2\nlower,C,3\nlower,D,4\n"
     assert "--where house=upper" in command("power", text)[1]
