@@ -89,7 +89,9 @@ class Roles:
             from sympy import Ne
 
             needed = [check.condition, Ne(verifier.ends[1] - verifier.ends[0], 0)]
-            return verifier.solve(claim.name, [(part, lambda: None) for part in needed])
+            return verifier.solve(
+                claim.name, [(part, lambda: None) for part in needed], verifier.ends
+            )
         return check
 
     def _gains_nothing(self) -> bool:

@@ -41,7 +41,7 @@ def simple(verifier: Verifier) -> Check:
             ),
             verifier.relations(monotone),
         )
-        return verifier.solve("simple", relations)
+        return verifier.solve("simple", relations, verifier.worths.given)
     for goal, end in enumerate(ends):
         if end[2] != goal:
             return Check("simple", False, "by evaluation", witness(*end))
@@ -94,7 +94,7 @@ def essential(verifier: Verifier) -> Check:
     if holds_symbols(worths):
         from cgt.properties.symbolic import relation_to_zero
 
-        return verifier.solve("essential", [(relation_to_zero(surplus, relation), witness)])
+        return verifier.solve("essential", [(relation_to_zero(surplus, relation), witness)], worths)
     slack = verifier.tolerance
     if slack is None:
         errors = found.errors()

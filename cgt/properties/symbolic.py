@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import sympy
 
+from cgt.properties.domains import where_defined
 from cgt.results.check import Check
 
 _RELATIONS = {">=": sympy.Ge, "<=": sympy.Le, "=": sympy.Eq, ">": sympy.Gt, "<": sympy.Lt}
@@ -146,10 +148,15 @@ def condition_for(relations: Iterable[Any]) -> Any:
     return sympy.true if always else _as_condition(values, symbol)
 
 
-def verdict(name: str, relations: Iterable[tuple[Any, Callable[[], Any]]]) -> Check:
-    """The verdict on a symbolic claim, from its relations and a way to get each one's witness."""
+def verdict(
+    name: str, relations: Iterable[tuple[Any, Callable[[], Any]]], worths: Iterable[Any]
+) -> Check:
+    """The verdict on a symbolic claim, from its relations and a way to get each one's witness.
+
+    It holds only where the `worths` are defined.
+    """
     needed = []
-    for relation, witness in relations:
+    for relation, witness in chain(relations, ((r, lambda: None) for r in where_defined(worths))):
         if relation is sympy.false:
             return Check(name, False, "for all values of the symbols", witness(), 0, relation)
         needed.append(relation)

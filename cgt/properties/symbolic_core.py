@@ -44,7 +44,9 @@ def core_condition(game: Game, table: Worths, shares: Array) -> Check:
         for worth, pay in zip(worths, paid, strict=True)
     ]
     relations = [relation_to_zero(shortfalls[-1], "="), *_at_most_zero(shortfalls[:-1])]
-    return verdict("in the core", ((relation, lambda: None) for relation in relations))
+    return verdict(
+        "in the core", ((relation, lambda: None) for relation in relations), [*worths, *paid]
+    )
 
 
 def _minimal_collections(table: TableGame, relative: float) -> Iterator[Any]:
@@ -127,4 +129,6 @@ def balanced_condition(table: TableGame) -> Check:
         excesses = _minimal_collections(table, table.known_table().relative)
     else:
         excesses = _sweep(gains_of(table.values, table.kind), table.n, *symbols)
-    return verdict("balanced", ((relation, lambda: None) for relation in _at_most_zero(excesses)))
+    return verdict(
+        "balanced", ((relation, lambda: None) for relation in _at_most_zero(excesses)), table.values
+    )

@@ -108,7 +108,7 @@ class Verifier:
                     return replace(stronger, name=claim.name, basis=f"since it is {stronger.name}")
             return self.search(claim)
         if self.worths.symbolic:
-            return self.solve(claim.name, self.relations(claim))
+            return self.solve(claim.name, self.relations(claim), self.worths.given)
         stages = claim.stages(self.game.n)
         if self.worths.tolerance:  # Steps that each hide in the tolerance may add up to more.
             stages.append(Stage(partial(_wide_instances, claim, self.game.n)))
@@ -192,11 +192,13 @@ class Verifier:
                         witness = partial(self.witness_at, claim, int(s[k]), int(t[k]))
                         yield relation_to_zero(difference, claim.relation), witness
 
-    def solve(self, name: str, relations: Iterable[tuple[Any, Callable[[], Any]]]) -> Check:
-        """The verdict on a symbolic game."""
+    def solve(
+        self, name: str, relations: Iterable[tuple[Any, Callable[[], Any]]], worths: Array
+    ) -> Check:
+        """The verdict on a symbolic game, from some relations between these worths."""
         from cgt.properties.symbolic import verdict
 
-        return verdict(name, relations)
+        return verdict(name, relations, worths)
 
     def evaluate(self, masks: Masks) -> Worths:
         """Worths that can be compared one by one."""

@@ -76,7 +76,7 @@ def _enumerated(verifier: Verifier, name: str, by_rank: bool) -> CovarianceCheck
         relations = [
             (relation_to_zero(c, "<="), partial(witness, k)) for k, c in enumerate(covariance.flat)
         ]
-        check = verifier.solve(name, relations)
+        check = verifier.solve(name, relations, worths.given)
     else:
         # An error of t in the contributions moves a covariance by about t times their spread.
         slack = np.zeros(1, dtype=int)
