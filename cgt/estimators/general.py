@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from cgt.estimators.bounds import read_bounds
 from cgt.estimators.estimate import Estimate
 from cgt.estimators.evaluator import Evaluator
 from cgt.estimators.ledger import Ledger, needs_ledger
+from cgt.estimators.meter import OverdrawnError
 from cgt.estimators.method import Method, hand_over, method_class, method_names, read_method
 from cgt.estimators.methods.exact import Exact
 from cgt.estimators.noise import (
@@ -39,6 +41,8 @@ from cgt.running.resources import resources as open_resources, within
 
 # A run to a precision sizes its noise check as if it would take this much for each player.
 _EXPECTED_PER_PLAYER = 400
+# A second run must be this many times as large as the first, which it replaces.
+_WORTH_A_SECOND_RUN = 1.25
 
 
 def estimate_quantity(
@@ -284,9 +288,20 @@ def _run_with_ledger(game: Game, task: Task, method: Method, resources: Resource
         if not on_top:
             ledger.require(method.least_budget(task), job)
             task = replace(task, budget=ledger.affordable)
-        run = Run(task, Evaluator(game, task.budget, progress), generator, noise)
-        run.evaluate.capacity = resources.cache if noise.found is False else 0
-        hand_over(run, method)
+
+        def run_for(task: Task) -> Run:
+            run = Run(task, Evaluator(game, task.budget, progress), generator, noise)
+            run.evaluate.capacity = resources.cache if noise.found is False else 0
+            hand_over(run, method)
+            return run
+
+        checked, run = ledger.calls, run_for(task)
+        if not on_top and run.snapshots and run.snapshots[-1].stderr.any() and not run.finished:
+            # On a graph, what is sure to fit is far less than what is likely to.
+            likely = ledger.venture((ledger.calls - checked) / max(run.evaluate.spent, 1))
+            if likely >= _WORTH_A_SECOND_RUN * task.budget:
+                with suppress(OverdrawnError):
+                    run = run_for(replace(task, budget=likely))
     run.evaluate.count_as(cost := ledger.cost)
     worths = max(run.evaluate.spent, 1)
     run.snapshots = [s._replace(evaluations=s.evaluations * cost // worths) for s in run.snapshots]

@@ -17,6 +17,8 @@ from cgt.running.resources import Resources, within
 _MOST_PLAYERS_TO_KEEP = 22
 # A checkpoint has the user's games from this part on, apart from any transform of them in part 0.
 _FIRST_PART = 64
+# A plan by the calls that worths have taken so far leaves a fifth to spare, so it seldom fails.
+_PLANNED_SHARE = 0.8
 
 
 def is_users(game: Game) -> bool:
@@ -146,6 +148,12 @@ class Ledger:
         """How many more worths are sure to fit in the budget."""
         left = self._budget - self.calls
         return max(bisect_right(range(left + 1), left, key=self.most_calls) - 1, 0)
+
+    def venture(self, calls_each: float) -> int:
+        """How many more worths are likely to fit. The meters will stop any that do not."""
+        for tally in self._tallies:
+            tally.limit = self._budget
+        return int(_PLANNED_SHARE * (self._budget - self.calls) / max(calls_each, _PLANNED_SHARE))
 
     def require(self, worths: int, job: str) -> None:
         """Refuse a budget that may not last for so many more worths."""

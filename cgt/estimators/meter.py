@@ -1,5 +1,6 @@
 """Count the calls that reach a user's game, and remember its worths if it has no noise."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,11 +13,16 @@ if TYPE_CHECKING:
     from cgt.running.store import Entry
 
 
+class OverdrawnError(RuntimeError):
+    """A request would have taken a meter past its limit, and none of it was evaluated."""
+
+
 @dataclass(eq=False)
 class Tally:
     """What the copies of one meter share. With `known`, no coalition is asked for twice."""
 
     calls: int = 0
+    limit: float = math.inf
     known: "dict[bytes, Entry] | None" = None
 
 
@@ -28,6 +34,8 @@ class Meter(DerivedGame):
         self.tally = Tally()
 
     def _ask(self, masks: Masks) -> Worths:
+        if self.tally.calls + len(masks) > self.tally.limit:
+            raise OverdrawnError("an estimator tried to exceed its budget")
         self.tally.calls += len(masks)
         return measure(self.inner[0], masks)
 

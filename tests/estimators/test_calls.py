@@ -9,6 +9,7 @@ from scipy.stats import norm
 import cgt
 from cgt import estimate_shapley
 from cgt.base.lattice import masks_at
+from cgt.estimators.ledger import Ledger
 from cgt.games import GraphRestrictedGame
 from cgt.games.derived.connected import ConnectedSets
 
@@ -79,6 +80,21 @@ def test_a_graph_with_few_connected_sets_costs_no_more_than_those():
     game, calls = counting(20, steady=True)
     found = estimate_shapley(GraphRestrictedGame(game, nx.path_graph(20)), 2000, "linear", rng=0)
     assert sum(calls) == found.evaluations <= 211
+
+
+def test_a_second_run_spends_what_the_worst_case_left(monkeypatch):
+    grid, venture = nx.convert_node_labels_to_integers(nx.grid_2d_graph(5, 6)), Ledger.venture
+
+    def estimate(boldness):
+        monkeypatch.setattr(Ledger, "venture", lambda self, each: boldness * venture(self, each))
+        game, calls = counting(30)
+        found = estimate_shapley(GraphRestrictedGame(game, grid), 3000, "linear", rng=0)
+        assert sum(calls) == found.evaluations <= 3000
+        return found
+
+    first, second, overdrawn = map(estimate, (0, 1, 10))
+    assert second.stderr.mean() < first.stderr.mean() / 2
+    assert_array_equal(overdrawn.values, first.values)
 
 
 def test_a_refusal_names_a_budget_that_will_do():
