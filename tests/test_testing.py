@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import sympy
+from sklearn.tree import DecisionTreeRegressor
 
 import cgt
 from cgt import games, structure
@@ -23,6 +24,7 @@ def network(kind):
 
 A = sympy.Symbol("a", positive=True)
 DATA = np.random.default_rng(0).normal(size=(30, 5))
+TREE = DecisionTreeRegressor(random_state=0).fit(DATA, DATA.prod(axis=1))
 GAMES = {name: game for name, (game, _) in FAMILIES.items()} | {
     "signed": games.AdditiveGame([1e6 + 0.1, -1e6, 0.2, -0.3]),
     "dividends": games.DividendGame({(0,): 0.5, (0, 1): -0.1, (1, 2, 3): 0.7}),
@@ -36,6 +38,8 @@ GAMES = {name: game for name, (game, _) in FAMILIES.items()} | {
     "restricted": games.GraphRestrictedGame(games.BankruptcyGame(0.9, W), nx.path_graph(5)),
     "regression": cgt.RegressionGame(DATA[:, :4], DATA[:, 4]),
     "masked": cgt.MaskedGame(lambda rows: np.tanh(rows).prod(axis=1), DATA[0], DATA[1:4]),
+    "masked tree": cgt.MaskedGame(TREE, DATA[0], DATA[1:4]),
+    "neighbours": games.NearestNeighbourGame(DATA[:5], [0, 1, 1, 0, 1], DATA[5:8], [1, 0, 1], 2),
     "symbols": cgt.CoverageGame([{0}, {0, 1}, {1, 2}], [A, 1, 2 * A]),
     "thirds": games.BankruptcyGame(1.0, [1 / 3, 2**0.5, 0.7, 3**0.5]),
 }

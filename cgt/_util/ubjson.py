@@ -13,7 +13,9 @@ _CODES = dict(zip(b"iUIlLdD", "bBhiqfd", strict=True))
 _NUMBERS = {marker: struct.Struct(f">{code}") for marker, code in _CODES.items()}
 _DTYPES = {marker: np.dtype(f">{code}") for marker, code in _CODES.items()}
 _CONSTANTS = {ord("Z"): None, ord("T"): True, ord("F"): False}
-_TEXT, _ARRAY, _OBJECT, _TYPE, _COUNT, _END_ARRAY, _END_OBJECT = b"S[{$#]}"
+_TEXT, _ARRAY, _OBJECT, _TYPE, _COUNT, _END_ARRAY, _END_OBJECT, _LONG = b"S[{$#]}L"
+_LENGTH = _NUMBERS[_LONG].unpack_from
+_LONG_ARRAYS = {b"[$%c#L" % marker: dtype for marker, dtype in _DTYPES.items()}
 
 
 def loads(data: bytes) -> Any:
@@ -59,6 +61,14 @@ def _array(data: bytes, at: int) -> tuple[Any, int]:
 def _object(data: bytes, at: int) -> tuple[dict[str, Any], int]:
     items = {}
     while data[at] != _END_OBJECT:
-        key, at = _text(data, at)
-        items[key], at = _value(data, at)
+        if data[at] == _LONG:  # XGBoost gives every length so, and nearly every value is an array.
+            start, at = at + 9, at + 9 + _LENGTH(data, at + 1)[0]
+            key = data[start:at].decode()
+        else:
+            key, at = _text(data, at)
+        if (dtype := _LONG_ARRAYS.get(data[at : at + 5])) is not None:
+            items[key] = array = np.frombuffer(data, dtype, _LENGTH(data, at + 5)[0], at + 13)
+            at += 13 + array.nbytes
+        else:
+            items[key], at = _value(data, at)
     return items, at + 1

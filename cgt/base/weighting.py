@@ -89,7 +89,7 @@ class Weighting:
         return chances
 
     def fewer_present(self, count: int) -> Array:
-        """For each r up to n - 1, the chance that fewer than `count` of r given others are present."""
+        """For each r below n, the chance that fewer than `count` of r given others are present."""
         chances = self.chances if self.exact else self._float_chances
         sizes, found = objects(range(self.n)) if self.exact else np.arange(self.n), []
         for r in range(self.n - 1, -1, -1):
@@ -128,7 +128,7 @@ class Shapley(Weighting):
         return self
 
     def present_and_absent(self, most: int) -> Array:
-        """a! b! / (a + b + 1)!, for a, b <= most."""
+        """A! b! / (a + b + 1)!, for a, b <= most."""
         a, b = np.ogrid[: most + 1, : most + 1]
         return np.cumprod(np.maximum(b, 1) / (a + b + 1), axis=1)
 

@@ -23,6 +23,7 @@ from .of_models import (
     DataGame as DataGame,
     LossGame as LossGame,
     MaskedGame as MaskedGame,
+    NearestNeighbourGame as NearestNeighbourGame,
     RefitGame as RefitGame,
     RegressionGame as RegressionGame,
 )

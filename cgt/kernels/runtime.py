@@ -79,13 +79,17 @@ def stop_if_abandoned() -> None:
         raise InterruptedError
 
 
+def count_cores() -> int:
+    """How many cores this process may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores or 1
+
+
 def on_threads(
     function: Callable[[Task], Result], tasks: Sequence[Task], most: int
 ) -> Iterator[Result]:
     """Yield ``function(task)`` in order, from at most `most` threads."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(most, len(tasks), cores or 1)
-    if threads <= 1:
+    if (threads := min(most, len(tasks))) <= 1 or (threads := min(threads, count_cores())) == 1:
         yield from map(function, tasks)
         return
     from concurrent.futures import ThreadPoolExecutor

@@ -13,7 +13,7 @@ from cgt.models.tabular import take
 
 # So many rows of each chunk are compared, beside the unusual ones. A smaller chunk is compared only
 # if it is the first, or has a kind of gap that is new.
-_ROWS = 32
+FEW_ROWS = 32
 # Of more rows with the least or the greatest value of a column, an even spread is compared.
 _MOST_EXTREMES = 96
 # Rounding errors add up like a random walk. This allows for many times the usual.
@@ -25,7 +25,7 @@ def _spread(count: int, most: int) -> Array:
 
 
 class Audit:
-    """`predict` gives the chosen outputs in the model's own dtype, and `owners` the columns' players."""
+    """`predict` gives the chosen outputs in their own dtype, and `owners` the columns' players."""
 
     def __init__(
         self, predict: Callable[[Any], Array], reading: Reading, parts: Parts, owners: Array
@@ -37,18 +37,16 @@ class Audit:
     def check(self, rows: Any, columns: Array) -> None:
         """Compare some of the rows, whose encoded `columns` these are."""
         count, finite = columns.shape[1], bool(np.isfinite(columns).all())
-        thorough = self._gaps is None or count >= _ROWS
+        thorough = self._gaps is None or count >= FEW_ROWS
         if finite and not thorough:
             return
         gaps = np.zeros((3, len(columns)), dtype=bool) if self._gaps is None else self._gaps.copy()
-        chosen = [_spread(count, _ROWS)] if thorough else []
+        chosen = [_spread(count, FEW_ROWS)] if thorough else []
         if thorough and len(columns):
             extremes = np.unique([columns.argmin(axis=1), columns.argmax(axis=1)])
             chosen.append(extremes[_spread(len(extremes), _MOST_EXTREMES)])
-        for seen, is_gap in zip(
-            gaps, () if finite else (np.isnan, np.isposinf, np.isneginf), strict=False
-        ):
-            found = is_gap(columns)
+        kinds = [] if finite else [np.isnan(columns), columns == np.inf, columns == -np.inf]
+        for seen, found in zip(gaps, kinds, strict=False):
             new = found.any(axis=1) & ~seen
             chosen.append(found[new].argmax(axis=1))
             seen |= new
@@ -58,18 +56,18 @@ class Audit:
 
     def check_mixes(self, rows: Any, background: Any, players_of_features: Array) -> None:
         """Compare mixed rows, which shows whether each column follows its own player alone."""
-        sides = [take(side, _spread(side.shape[0], _ROWS)) for side in (rows, background)]
+        sides = [take(side, _spread(side.shape[0], FEW_ROWS)) for side in (rows, background)]
         used, count = self._reading.structure.used, max(side.shape[0] for side in sides)
         ours, theirs = (self._reading.encode(side, used) for side in sides)
-        others = min(theirs.shape[1], max(_ROWS // 8, _ROWS // count))
-        masks = np.random.default_rng(0).random((_ROWS, players_of_features.max() + 1)) < 0.5
-        which = np.arange(_ROWS) % ours.shape[1]
+        others = min(theirs.shape[1], max(FEW_ROWS // 8, FEW_ROWS // count))
+        masks = np.random.default_rng(0).random((FEW_ROWS, players_of_features.max() + 1)) < 0.5
+        which = np.arange(FEW_ROWS) % ours.shape[1]
         start = theirs.shape[1] - others
         mixed = mixer_for(*sides).mix(masks[:, players_of_features], which, start, start + others)
         columns = np.where(
             masks.T[self._owners, :, None], ours[:, which, None], theirs[:, None, start:]
         )
-        self._compare(mixed, columns.reshape(len(used), _ROWS * others))
+        self._compare(mixed, columns.reshape(len(used), FEW_ROWS * others))
 
     def _compare(self, rows: Any, columns: Array) -> None:
         theirs = self._predict(rows).T

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from cgt._util.arguments import require_count
 from cgt._util.jobs import count_workers
 from cgt._util.progress import Progress
 from cgt.base.game import Game, batch_size_of, measure
-from cgt.base.numbers import Array, Masks
 from cgt.base.limits import TooLargeError
+from cgt.base.numbers import Array, Masks
 from cgt.base.rounding import Worths
 from cgt.base.weighting import INDICES
 from cgt.estimators.estimate import Estimate, Snapshot
@@ -19,9 +18,9 @@ from cgt.estimators.methods import choose
 from cgt.estimators.shapley import estimate_banzhaf, estimate_shapley
 from cgt.models.enumeration import enumerate_rows
 from cgt.models.explanation import Explanation
-from cgt.models.question import Question, Subject
 from cgt.models.maskers.masker import Masker
 from cgt.models.noise import differ, is_noisy
+from cgt.models.question import Question, Subject
 from cgt.models.rows import ManagedRows, RowGame, Rows
 from cgt.running.resources import CheckpointLike, resources
 from cgt.running.workers import Workers

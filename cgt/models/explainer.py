@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-from collections.abc import Hashable
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +10,7 @@ from cgt.base.limits import TooLargeError
 from cgt.base.players import Groups, Roster
 from cgt.base.weighting import INDICES
 from cgt.models.explanation import Explanation
-from cgt.models.layouts import as_shown, background_of, features_of, layout_of, rows_of
+from cgt.models.layouts import Layout, as_shown, background_of, features_of, layout_of, rows_of
 from cgt.models.maskers.masker import mixer_for
 from cgt.models.parts import UnreadableError
 from cgt.models.question import Question, Subject
@@ -21,10 +20,12 @@ from cgt.running.resources import CheckpointLike
 
 # The most layouts that one explainer stays prepared for.
 _MOST_LAYOUTS = 4
+# Exact values all share this one number for their degrees of freedom.
+_INFINITY = np.float64(np.inf).tobytes()
 
 
 class _Prepared:
-    """A reading and its solvers, for rows of one layout: for one job of `rows`, or else for many."""
+    """A reading and its solvers for one layout: for one job of `rows`, or else for many."""
 
     def __init__(
         self,
@@ -66,7 +67,7 @@ class _Prepared:
             model.outputs.names,
             values=found[1],
             stderr=np.zeros(found[1].shape),
-            dof=np.broadcast_to(np.inf, found[1].shape),
+            dof=np.ndarray(found[1].shape, float, _INFINITY, strides=(0, 0, 0)),
             baseline=model.baseline.copy(),
             pairs=found.get(2),
             method="exact",
@@ -76,7 +77,7 @@ class _Prepared:
 
 
 class Routes:
-    """The choice between reading and calling. With `serving`, what is prepared is for many calls."""
+    """The choice between reading and calling. With `serving`, it prepares for many calls."""
 
     def __init__(
         self, subject: Subject, background: Any, question: Question, serving: bool
@@ -94,7 +95,7 @@ class Routes:
         self._obstacle = None if sampling else subject.obstacle
         self._background = None if self._paths else background
         self._layout = layout_of(self._background)
-        self._prepared: dict[Hashable, _Prepared] = {}
+        self._prepared: dict[Layout, _Prepared] = {}
 
     def __call__(self, X: Any, checkpoint: CheckpointLike = None) -> Explanation:
         """The explanation of some rows."""

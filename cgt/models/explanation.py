@@ -81,7 +81,9 @@ class Explanation(Tabular, Drawable):
             require_shape(name, getattr(self, name), 1, self.players)
         for axis in () if self.interactions is None else (1, 2):
             require_shape("interactions", self.interactions, axis, self.players)
-        as_numbers(self.values, lambda k: f"value {k}")
+        floats = getattr(self.values, "dtype", None) == np.float64
+        if not (floats and np.isfinite(self.values).all()):  # That spares the usual case a copy.
+            as_numbers(self.values, lambda k: f"value {k}")
 
     @property
     def exact(self) -> bool:

@@ -1,6 +1,5 @@
 """Bring rows and their background to one layout: the kind, columns and dtypes that a model gets."""
 
-from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,13 @@ from cgt.base.players import Roster
 from cgt.models.kinds import is_frame, is_pandas, is_polars, is_sparse
 from cgt.models.maskers.mixer import Mixer
 
+Layout = tuple[Any, ...]
 
-def layout_of(table: Any) -> Hashable | None:
+
+def layout_of(table: Any) -> Layout | None:
     """Something that tables of one layout share, or None if this is not yet a table."""
     if type(table) is np.ndarray:
-        found: Hashable = table.dtype if table.dtype.kind in "biuf" else None
+        found: Any = table.dtype if table.dtype.kind in "biuf" else None
     elif is_sparse(table):
         found = type(table), table.dtype
     elif is_pandas(table):
@@ -47,6 +48,6 @@ def features_of(table: Any) -> Roster:
 
 def as_shown(table: Any) -> Array:
     """A table as an array."""
-    if is_sparse(table):
-        return table.toarray()
-    return table.to_numpy() if is_frame(table) else table
+    if isinstance(table, np.ndarray):
+        return table
+    return table.toarray() if is_sparse(table) else table.to_numpy()

@@ -144,7 +144,7 @@ class Subject:
     ) -> Explanation:
         """The result, from arrays that end in an axis for the outputs. `data` is X as an array."""
         if pairs is not None:
-            pairs[:, range(len(players)), range(len(players))] = values
+            np.einsum("riio->rio", pairs)[...] = values
         if not self.several:
             values, stderr, dof = values[..., 0], stderr[..., 0], dof[..., 0]
             pairs = None if pairs is None else pairs[..., 0]

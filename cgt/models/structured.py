@@ -1,7 +1,7 @@
 """Exact values from a model's structure, for rows of one layout and one background."""
 
-import os
 from collections.abc import Hashable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ from cgt._util.progress import Progress
 from cgt.base.numbers import Array
 from cgt.base.players import Blocks, Roster, listing, owners_of
 from cgt.base.weighting import Weighting
-from cgt.models.audit import Audit
+from cgt.kernels.runtime import count_cores
+from cgt.models.audit import FEW_ROWS, Audit
 from cgt.models.maskers.outputs import read_predictions
 from cgt.models.parts import Solver, UnreadableError
 from cgt.models.readers.reader import Reader, Reading
@@ -23,12 +24,9 @@ _CHUNK_ROWS, _CHUNK_CELLS = 2**15, 2**23
 _MOST_KEPT = 2**26
 
 
-def _chunks(table: Any, cells: int) -> Iterator[tuple[slice, Any]]:
-    """Some rows at a time, when each needs this many numbers."""
-    rows, step = table.shape[0], min(max(_CHUNK_CELLS // max(cells, 1), 1), _CHUNK_ROWS)
-    for start in range(0, rows, step):
-        some = slice(start, start + step)
-        yield some, table if rows <= step else take(table, some)
+def _chunk_rows(cells: int) -> int:
+    """How many rows to take at a time, when each needs this many numbers."""
+    return min(max(_CHUNK_CELLS // max(cells, 1), 1), _CHUNK_ROWS)
 
 
 class _Background:
@@ -44,7 +42,9 @@ class _Background:
                 self._kept.append(columns)
 
     def _encoded(self) -> Iterator[tuple[Any, Array]]:
-        for _, rows in _chunks(self._table, len(self._used)):
+        count, step = self._table.shape[0], _chunk_rows(len(self._used))
+        for start in range(0, count, step):
+            rows = self._table if count <= step else take(self._table, slice(start, start + step))
             yield rows, self._reading.encode(rows, self._used)
 
     def __iter__(self) -> Iterator[Array]:
@@ -100,10 +100,10 @@ class Structured:
             return chosen(predict(rows), rows.shape[0])[0]
 
         self.outputs = chosen(np.zeros((1, len(reading.structure.base))), 1)[1]
-        threads = os.cpu_count() or 1 if n_jobs is None else count_workers(n_jobs)
+        threads = count_cores() if n_jobs is None else count_workers(n_jobs)
         self._parts = reading.structure.parts(compact, np.array(self.outputs.chosen), threads)
         self._audit = Audit(own_predictions, reading, self._parts, owners)
-        self._table, self._mixes_checked = background, reading.sources is None
+        self._table, self._mixes_checked = background, False
         self._background = (
             None if background is None else _Background(background, reading, self._audit)
         )
@@ -120,28 +120,36 @@ class Structured:
 
     def solve(self, table: Any, solvers: dict[int, Solver | None]) -> dict[int, Array]:
         """For each order, an array by row, player (twice for pairs) and output."""
-        rows, outputs, used = table.shape[0], len(self.baseline), self._reading.structure.used
-        if not self._mixes_checked or (rows > 1 and self._reading.sources is not None):
+        rows, outputs = table.shape[0], len(self.baseline)
+        if self._reading.sources is not None and (rows >= FEW_ROWS or not self._mixes_checked):
             other = table if self._table is None else self._table
             self._audit.check_mixes(table, other, self._players_of_features)
             self._mixes_checked = True
-        found = {order: np.zeros((rows, *[self._n] * order, outputs)) for order in solvers}
-        cells = len(used) + outputs * len(self._players) ** max(solvers)
-        with Progress(rows, "rows") as progress:
-            for some, chunk in _chunks(table, cells):
-                columns = self._reading.encode(chunk, used)
-                self._audit.check(chunk, columns)
-                for order, solver in solvers.items():
-                    if solver is not None:
-                        self._place(solver(columns).T, found[order][some])
-                progress.advance(chunk.shape[0])
-        return found
-
-    def _place(self, values: Array, out: Array) -> None:
-        if out.ndim == 3:
-            out[:, self._players if len(self._players) < self._n else slice(None)] = values
+        # The rows come last in memory, as they do in the solvers, which saves a transposition.
+        found = {order: np.zeros((outputs, *[self._n] * order, rows)) for order in solvers}
+        cells = len(self._reading.structure.used) + outputs * len(self._players) ** max(solvers)
+        if rows <= (step := _chunk_rows(cells)):
+            self._fill(table, solvers, found, slice(None))
         else:
-            later, earlier = (
-                self._players[side] for side in np.tril_indices(len(self._players), -1)
-            )
-            out[:, later, earlier] = out[:, earlier, later] = values
+            with Progress(rows, "rows") as progress:
+                for start in range(0, rows, step):
+                    some = slice(start, start + step)
+                    self._fill(take(table, some), solvers, found, some)
+                    progress.advance(step)
+        return {order: values.T for order, values in found.items()}
+
+    def _fill(
+        self, rows: Any, solvers: dict[int, Solver | None], found: dict[int, Array], some: slice
+    ) -> None:
+        columns = self._reading.encode(rows, self._reading.structure.used)
+        self._audit.check(rows, columns)
+        if (solver := solvers.get(1)) is not None:
+            everyone = len(self._players) == self._n
+            found[1][:, slice(None) if everyone else self._players, some] = solver(columns)
+        if (solver := solvers.get(2)) is not None:
+            first, second = self._pairs
+            found[2][:, first, second, some] = found[2][:, second, first, some] = solver(columns)
+
+    @cached_property
+    def _pairs(self) -> Array:
+        return self._players[np.array(np.tril_indices(len(self._players), -1))]

@@ -6,6 +6,13 @@ from typing import Any
 from cgt.models.explanation import Explanation
 from cgt.plots.bars import plot_allocation, plot_waterfall
 from cgt.plots.errors import plot_errors
+from cgt.plots.explanations import (
+    plot_beeswarm,
+    plot_dependence,
+    plot_explanation,
+    plot_importance,
+    plot_interactions,
+)
 from cgt.plots.ranks import plot_covariance, plot_rank_moments
 from cgt.plots.simplex import plot_core
 from cgt.plots.voting import plot_power_curve, plot_weights
@@ -15,9 +22,13 @@ from cgt.studies.curves import PowerCurve
 
 __all__ = [
     "plot_allocation",
+    "plot_beeswarm",
     "plot_core",
     "plot_covariance",
+    "plot_dependence",
     "plot_errors",
+    "plot_importance",
+    "plot_interactions",
     "plot_power_curve",
     "plot_rank_moments",
     "plot_waterfall",
@@ -32,6 +43,6 @@ def draw(result: Any, ax: Any = None, **options: Any) -> Any:
 
 
 draw.register(Allocation, plot_allocation)
-draw.register(Explanation, plot_waterfall)
+draw.register(Explanation, plot_explanation)
 draw.register(PowerCurve, plot_power_curve)
 draw.register(Comparison, plot_errors)

@@ -113,6 +113,7 @@ def plot_waterfall(
     ['1 = -3', '0 = 2']
     """
     names: list[Any] = list(getattr(result, "players", ()))
+    scale = getattr(result, "scale", None)
     if isinstance(result, Explanation):
         if row is None and len(result.values) > 1:
             raise ValueError(f"the explanation has {len(result.values)} rows: choose one with row=")
@@ -159,5 +160,6 @@ def plot_waterfall(
     low, high = min(start, ends.min()), max(start, ends.max())
     span = high - low or 1
     ax.set_xlim(low - 0.04 * span, high + (0.04 + 0.022 * max(map(len, labels))) * span)
-    ax.set_xlabel(f"from the baseline, {show(start, 4)}, to {show(ends[-1], 4)}", **PLAIN)
+    way = f"from the baseline, {show(start, 4)}, to {show(ends[-1], 4)}"
+    ax.set_xlabel(f"the {scale}, {way}" if scale else way, **PLAIN)
     return ax

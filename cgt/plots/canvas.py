@@ -68,6 +68,12 @@ def name_rows(ax: Any, labels: Sequence[object]) -> None:
     ax.set_ylim(len(labels) - 0.5, -0.5)
 
 
+def name_columns(ax: Any, labels: Sequence[object]) -> None:
+    """Name the places 0, 1, 2 and so on along the bottom, at a slant."""
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(range(len(labels)), [short(label, 24) for label in labels], **slant, **PLAIN)
+
+
 def legend(ax: Any, entries: list[tuple[Any, str]], **placing: Any) -> None:
     """A legend, by default to the right, whose names are not read as markup."""
     placing = placing or {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}

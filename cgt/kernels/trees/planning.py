@@ -8,6 +8,7 @@ Its columns are the players, or the pairs of players, that its leaves depend on.
 import numpy as np
 from numpy.typing import NDArray
 
+from cgt.kernels.instructions import pair_of
 from cgt.kernels.runtime import Kernel
 from cgt.kernels.trees.layout import Floats, Nodes, Positions
 
@@ -15,7 +16,7 @@ from cgt.kernels.trees.layout import Floats, Nodes, Positions
 MOST_BITS, MOST_CELLS = 16, 2**20
 
 # Nanoseconds for each step of a route. Only their ratios matter, and only to the speed.
-_LOOK_UP, _INDEX_BIT, _CELL, _SCATTER, _TRANSFORM, _COUNT_WORD = 0.5, 0.12, 1.5, 0.8, 0.7, 0.5
+_LOOK_UP, _INDEX_BIT, _CELL, _SCATTER, _TRANSFORM, _COUNT_WORD = 0.5, 0.04, 2.0, 0.8, 0.7, 0.5
 _TABLE, _VISIT, _ENTRY, _PAIR, _CREDIT, _QUADRATURE = 60.0, 50.0, 8.0, 5.0, 0.6, 0.7
 
 
@@ -107,7 +108,7 @@ def describe_tables(
     """Where each table's tests, targets and cells start, and all the tests and targets.
 
     A test is a condition, the decision that passes it, and the index bit that failing it sets.
-    A target is a column's player, or j (j - 1) / 2 + i for the players i < j.
+    A target is a column's player, or `pair_of` its two players.
     """
     most_tests = sum([nodes[anchor].depth for anchor in anchors]) + bits.sum()
     tests, targets = np.empty((most_tests, 3), np.uint32), np.empty((bits**order).sum(), np.uint32)
@@ -132,8 +133,8 @@ def describe_tables(
                 continue
             for slot in range(node.players):
                 for other in range(1 if order == 1 else slot):
-                    i, j = min(holders[slot], holders[other]), max(holders[slot], holders[other])
-                    column = holders[slot] if order == 1 else j * (j - 1) // 2 + i
+                    i, j = holders[slot], holders[other]
+                    column = i if order == 1 else np.int64(pair_of(i, j))
                     if listed[column] != table:
                         listed[column], targets[target], target = table, column, target + 1
         starts[table + 1, 0], starts[table + 1, 1] = test, target

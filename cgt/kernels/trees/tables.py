@@ -9,7 +9,7 @@ g over the subsets of P give the values, and one subset-sum transform gives them
 import numpy as np
 from numpy.typing import NDArray
 
-from cgt.kernels.instructions import count_bits, lowest_bit
+from cgt.kernels.instructions import add_where, count_bits, lowest_bit, pair_of
 from cgt.kernels.runtime import Kernel
 from cgt.kernels.trees.layout import Floats, Nodes, Positions, Words
 
@@ -105,8 +105,8 @@ def fill_tables(
                     sums[c, subset] = values[leaf] * chance * g[whole ^ subset]
                 for slot in range(held):
                     step = one << np.uint64(slot)
-                    for half in range(size >> one):
-                        without = half + (half & ~(step - one))
+                    for rest in range(size >> one):
+                        without = rest + (rest & ~(step - one))
                         sums[c, without + step] += sums[c, without]
 
             for slot in range(held):
@@ -120,11 +120,7 @@ def fill_tables(
                             value = sums[1, p] - sums[1, p & ~a] - sums[0, p & ~a]
                             solved[p] = 0.0 if p & idle else value
                     else:
-                        i, j = (
-                            min(holders[slot], holders[other]),
-                            max(holders[slot], holders[other]),
-                        )
-                        target = j * (j - 1) // 2 + i
+                        target = np.int64(pair_of(holders[slot], holders[other]))
                         idle |= b if g[b] == g[0] else np.uint64(0)
                         for p in range(size):
                             no_a, no_b, neither = p & ~a, p & ~b, p & ~(a | b)
@@ -143,49 +139,37 @@ def fill_tables(
 def look_up(
     starts: Positions, tests: Unsigned, targets: Unsigned, cells: Floats, rows: Words, out: Floats
 ) -> None:
-    """Add the rows' cells of every table to `out`, which has whole words of rows as columns."""
-    one, words = np.uint64(1), np.uint64(rows.shape[1])
-    count = np.uint64(64 * rows.shape[1])
-    # Four indices of 16 bits share a word, so that one shift serves rows s, s + 16, s + 32, s + 48.
-    lanes, packed = np.uint64(0x0001000100010001), np.empty((16, rows.shape[1]), np.uint64)
-    flat, failed = packed.reshape(-1), np.empty((16, rows.shape[1]), np.uint64)
-    indices, places = flat.view(np.uint16), np.empty(count, np.uint32)
-    sums = np.zeros((len(out), 64 * rows.shape[1] + 8))
+    """Add the rows' cells of every table to a row of `out` by target."""
+    one, words, count = np.uint64(1), np.uint64(rows.shape[1]), np.uint64(out.shape[1])
+    failed, places = (
+        np.zeros((16, rows.shape[1]), np.uint64),
+        np.empty(64 * rows.shape[1], np.uint16),
+    )
     for table in range(len(starts) - 1):
-        bits = 0
-        failed[:] = 0
+        target, stop, bits = starts[table, 1], starts[table + 1, 1], 0
         for test in range(starts[table, 0], starts[table + 1, 0]):
             condition, flip, bit = tests[test, 0], np.uint64(0) - tests[test, 1], tests[test, 2]
             bits = max(bits, bit + 1)
             for word in range(words):
                 failed[bit, word] |= rows[condition, word] ^ flip
-        for word in range(words):
-            first = word << np.uint64(4)
-            for shift in range(np.uint64(16)):
-                flat[first + shift] = 0
-            for bit in range(np.uint64(bits)):
-                plane = failed[bit, word]
-                for shift in range(np.uint64(16)):
-                    flat[first + shift] |= (plane >> shift & lanes) << bit
-        target, stop = starts[table, 1], starts[table + 1, 1]
-        width = np.uint32(stop - target)
-        for row in range(count):
-            places[row] = indices[row] * width
-        cell = np.uint64(starts[table, 2] - starts[0, 2])
-        while target + 1 < stop:  # Two columns at a time share the loads of the places.
-            a, b = targets[target], targets[target + 1]
+        places[:] = 0
+        for bit in range(np.uint64(bits)):
+            for word in range(words):
+                add_where(places, word << np.uint64(6), failed[bit, word], one << bit)
+                failed[bit, word] = 0
+        cell, width = np.uint64(starts[table, 2] - starts[0, 2]), np.uint64(stop - target)
+        while target + 2 < stop:  # Three columns at a time share the work of finding the place.
+            a, b, c = targets[target], targets[target + 1], targets[target + 2]
             for row in range(count):
-                place = cell + places[row]
-                sums[a, row] += cells[place]
-                sums[b, row] += cells[place + one]
-            target, cell = target + 2, cell + one + one
-        if target < stop:
-            a = targets[target]
+                place = cell + places[row] * width
+                out[a, row] += cells[place]
+                out[b, row] += cells[place + one]
+                out[c, row] += cells[place + one + one]
+            target, cell = target + 3, cell + np.uint64(3)
+        for a in targets[target:stop]:
             for row in range(count):
-                sums[a, row] += cells[cell + places[row]]
-    for target in range(len(out)):
-        for row in range(out.shape[1]):
-            out[target, row] += sums[target, (row & ~63) + 4 * (row & 15) + (row >> 4 & 3)]
+                out[a, row] += cells[cell + places[row] * width]
+            cell += one
 
 
 @Kernel

@@ -7,7 +7,7 @@ the row fails are absent. So no player may be failed by both, which soon rules o
 import numpy as np
 from numpy.typing import NDArray
 
-from cgt.kernels.instructions import lowest_bit
+from cgt.kernels.instructions import lowest_bit, pair_of
 from cgt.kernels.runtime import Kernel
 from cgt.kernels.trees.layout import Floats, Nodes, Words
 
@@ -29,94 +29,83 @@ def walk_pairs(
 
     ``chances[a, b]`` is the chance that a given players are present and b others absent.
     """
-    zero, one, count, most = np.uint64(0), np.uint64(1), out.shape[1], len(chances)
-    # By depth: who has passed the edge's player so far, of the rows and of 64 background rows.
-    ours, theirs = np.full((depth + 1, rows.shape[1]), ~zero), np.full(depth + 1, ~zero)
-    # By depth, an entry for each row that is still in play: its partners in the background, and
-    # how many players it fails. The failed players of each side are a stack.
-    entries = np.zeros(depth + 1, np.uint64)
-    which, absent = (
-        np.zeros((depth + 1, count + 1), np.uint32),
-        np.zeros((depth + 1, count + 1), np.uint32),
-    )
-    partners, present = (
-        np.empty((depth + 1, count + 1), np.uint64),
-        np.zeros((depth + 1, 64), np.uint32),
-    )
-    we_fail, they_fail = np.empty((count, most + 1), np.uint32), np.empty((64, most + 1), np.uint32)
-    entries[0], which[0, :count] = count, np.arange(count)
+    zero, one, count = np.uint64(0), np.uint64(1), out.shape[1]
+    # Each row, of ours or of 64 in the background, has a stack of the players that it fails. The
+    # position of a stack's top tells both whose it is, in the high bits, and how many it holds.
+    shift = np.uint64(np.log2(len(chances)) + 1)
+    height = (one << shift) - one
+    we_fail, they_fail = np.zeros(count << shift, np.uint32), np.zeros(64 << shift, np.uint32)
+    # By depth: who has passed the edge's player so far, and the tops of the background's stacks.
+    we_pass, they_pass = np.full((depth + 1, rows.shape[1]), ~zero), np.full(depth + 1, ~zero)
+    their_tops, we_leave = np.empty((depth + 1, 64), np.uint32), np.empty(rows.shape[1], np.uint64)
+    their_tops[0] = np.arange(0, 64 << shift, 1 << shift)
+    # The rows in play at each depth in turn: the top of each one's stack, and its partners.
+    our_tops = np.empty((depth + 1) * count + 1, np.uint64)
+    partners, ends = np.empty(len(our_tops), np.uint64), np.zeros(depth + 2, np.uint64)
+    our_tops[:count], ends[1] = np.arange(0, count << shift, 1 << shift), count
+
     for word in range(background.shape[1]):
-        partners[0] = ~zero >> np.uint64(max(64 * (word + 1) - background_rows, 0))
+        partners[:count] = ~zero >> np.uint64(max(64 * (word + 1) - background_rows, 0))
         k = 0
         while k < len(nodes):
             node = nodes[k]
             if not walked[k] or not node.depth:
                 k = k + 1 if walked[k] else node.end
                 continue
-            level, earlier = np.uint64(node.depth), np.uint64(node.earlier)
-            above, condition, flip = (
-                level - one,
-                np.uint64(node.condition),
-                np.uint64(node.left) - one,
-            )
-            passing = theirs[level] = theirs[earlier] & (background[condition, word] ^ flip)
+            level, earlier, player = np.uint64(node.depth), np.uint64(node.earlier), node.player
+            condition, flip = np.uint64(node.condition), np.uint64(node.left) - one
+            passing = they_pass[level] = they_pass[earlier] & (background[condition, word] ^ flip)
             for part in range(np.uint64(rows.shape[1])):
-                ours[level, part] = ours[earlier, part] & (rows[condition, part] ^ flip)
-            kept = anyone = zero
-            for entry in range(entries[above]):
-                row, failures = np.uint64(which[above, entry]), absent[above, entry]
-                part, shift = row >> np.uint64(6), row & np.uint64(63)
-                passes, passed = (
-                    ours[level, part] >> shift & one,
-                    ours[earlier, part] >> shift & one,
-                )
-                live = partners[above, entry] & (passing | (zero - passes))
-                we_fail[row, failures] = node.player
-                which[level, kept], partners[level, kept] = row, live
-                absent[level, kept] = failures + (passed ^ passes)
-                kept, anyone = kept + np.uint64(live != 0), anyone | live
-            if not kept:
+                we_pass[level, part] = we_pass[earlier, part] & (rows[condition, part] ^ flip)
+                we_leave[part] = we_pass[earlier, part] ^ we_pass[level, part]
+            start = stop = ends[level]
+            anyone = zero
+            for entry in range(ends[level - one], start):
+                top = our_tops[entry]
+                part, bit = top >> shift >> np.uint64(6), top >> shift & np.uint64(63)
+                live = partners[entry] & (passing | (zero - (we_pass[level, part] >> bit & one)))
+                we_fail[top] = player
+                our_tops[stop], partners[stop] = top + (we_leave[part] >> bit & one), live
+                stop, anyone = stop + np.uint64(live != 0), anyone | live
+            if not anyone:
                 k = node.end
                 continue
-            entries[level] = kept
+            ends[level + one] = stop
             for other in range(np.uint64(64)):
-                present[level, other] = present[above, other]
-            failing = anyone & theirs[earlier] & ~passing
-            while failing:
-                other = lowest_bit(failing)
-                they_fail[other, present[level, other]] = node.player
-                present[level, other] += 1
-                failing &= failing - one
+                their_tops[level, other] = their_tops[level - one, other]
+            leaving = anyone & they_pass[earlier] & ~passing
+            while leaving:
+                other, leaving = lowest_bit(leaving), leaving & (leaving - one)
+                they_fail[their_tops[level, other]] = player
+                their_tops[level, other] += 1
             k, value = k + 1, values[k]
             if node.end > k:
                 continue
 
-            for entry in range(kept):
-                row, live, b = which[level, entry], partners[level, entry], absent[level, entry]
-                loss = 0.0
+            for entry in range(start, stop):
+                top, live, loss = our_tops[entry], partners[entry], 0.0
+                row, b = top >> shift, top & height
+                if order == 1:
+                    while live:
+                        theirs = np.uint64(their_tops[level, lowest_bit(live)])
+                        a, live = theirs & height, live & (live - one)
+                        loss += chances[a, max(b, one) - one]
+                        gain = value * chances[max(a, one) - one, b]
+                        for place in range(theirs - a, theirs):
+                            out[they_fail[place], row] += gain
+                    for place in range(top - b, top):
+                        out[we_fail[place], row] -= value * loss
+                    continue
                 while live:
-                    other = lowest_bit(live)
-                    a, live = present[level, other], live & (live - one)
-                    loss += chances[a, b - order] if b >= order else 0.0
-                    if order == 1:
-                        gain = value * chances[a - 1, b]
-                        for first in range(a):
-                            out[they_fail[other, first], row] += gain
-                        continue
-                    for first in range(a):
-                        i = np.int64(they_fail[other, first])
-                        for second in range(first):
-                            j = np.int64(they_fail[other, second])
-                            pair = max(i, j) * (max(i, j) - 1) // 2 + min(i, j)
-                            out[pair, row] += value * chances[a - 2, b]
-                        for second in range(b):
-                            j = np.int64(we_fail[row, second])
-                            pair = max(i, j) * (max(i, j) - 1) // 2 + min(i, j)
-                            out[pair, row] -= value * chances[a - 1, b - 1]
-                for first in range(b):
-                    if order == 1:
-                        out[we_fail[row, first], row] -= value * loss
-                        continue
-                    for second in range(first):
-                        i, j = np.int64(we_fail[row, first]), np.int64(we_fail[row, second])
-                        out[max(i, j) * (max(i, j) - 1) // 2 + min(i, j), row] += value * loss
+                    theirs = np.uint64(their_tops[level, lowest_bit(live)])
+                    a, live = theirs & height, live & (live - one)
+                    loss += chances[a, max(int(b) - 2, 0)]
+                    for place in range(theirs - a, theirs):
+                        i = they_fail[place]
+                        for j in they_fail[theirs - a : place]:
+                            out[pair_of(i, j), row] += value * chances[int(a) - 2, b]
+                        for j in we_fail[top - b : top]:
+                            out[pair_of(i, j), row] -= value * chances[a - one, b - one]
+                for place in range(top - b, top):
+                    for j in we_fail[top - b : place]:
+                        out[pair_of(we_fail[place], j), row] += value * loss

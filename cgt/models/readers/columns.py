@@ -39,6 +39,7 @@ def _numbers(rows: Any, positions: Array) -> Array:
     return (rows if whole else rows[:, positions.tolist()]).cast(float).to_numpy()
 
 
+@np.errstate(over="ignore")
 def numeric_columns(
     rows: Any, used: Array, dtype: type, absent: float = 0.0, recode: Recode | None = None
 ) -> Array:
@@ -48,28 +49,25 @@ def numeric_columns(
     must be numbers themselves.
     """
     columns = np.empty((len(used), rows.shape[0]))
-    with np.errstate(over="ignore"):
-        if not len(used):
-            return columns
-        if is_sparse(rows):
-            stored = rows.tocsr()[:, used].tocoo()
-            stored.sum_duplicates()
-            columns[:] = absent
-            columns[stored.col, stored.row] = stored.data.astype(dtype)
-        elif is_frame(rows):
-            coded = (
-                np.isin(used, found) if recode and (found := categorical_columns(rows)) else None
-            )
-            plain = slice(None) if coded is None else ~coded
-            if len(used[plain]):
-                columns[plain] = _numbers(rows, used[plain]).astype(dtype).T
-            for k in () if coded is None or recode is None else np.flatnonzero(coded):
-                codes, categories = _codes(rows, int(used[k]))
-                columns[k] = np.append(recode(int(used[k]), categories), np.nan)[codes]
-        else:
-            for start in range(0, len(rows), _ROWS_AT_ONCE):
-                some = slice(start, start + _ROWS_AT_ONCE)
-                columns[:, some] = rows[some].take(used, axis=1).astype(dtype).T
+    if not len(used):
+        return columns
+    if isinstance(rows, np.ndarray):
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = slice(start, start + _ROWS_AT_ONCE)
+            columns[:, some] = rows[some].take(used, axis=1).astype(dtype).T
+    elif is_sparse(rows):
+        stored = rows.tocsr()[:, used].tocoo()
+        stored.sum_duplicates()
+        columns[:] = absent
+        columns[stored.col, stored.row] = stored.data.astype(dtype)
+    elif recode is None or not (coded := categorical_columns(rows)):
+        columns[:] = _numbers(rows, used).astype(dtype).T
+    else:
+        plain = ~np.isin(used, coded)
+        columns[plain] = _numbers(rows, used[plain]).astype(dtype).T if plain.any() else 0
+        for k in np.flatnonzero(~plain):
+            codes, categories = _codes(rows, int(used[k]))
+            columns[k] = np.append(recode(int(used[k]), categories), np.nan)[codes]
     return columns
 
 

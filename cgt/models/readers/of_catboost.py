@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from cgt.base.numbers import Array
 from cgt.models.kinds import is_frame
 from cgt.models.parts import UnreadableError
 from cgt.models.readers.columns import numeric_columns
-from cgt.models.readers.reader import Reader, Reading, is_instance
+from cgt.models.readers.reader import Calls, Reader, Reading, is_instance
 from cgt.models.tabular import take
 from cgt.models.trees.ensemble import Ensemble
 from cgt.models.trees.grove import Tree
@@ -52,7 +51,7 @@ class CatBoostReader(Reader):
         return "margin" if linked or hasattr(self.model, "predict_proba") else "prediction"
 
     @property
-    def sums(self) -> Sequence[tuple[str, dict[str, Any]]]:  # type: ignore[override]
+    def sums(self) -> Calls:
         """The methods that return the margin."""
         plain = self.scale == "prediction"
         return [("predict", _RAW), ("predict", {})] if plain else [("predict", _RAW)]

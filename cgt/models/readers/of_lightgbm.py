@@ -1,6 +1,6 @@
 """Read LightGBM's boosters and their scikit-learn wrappers."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,13 +11,13 @@ from cgt.base.numbers import Array
 from cgt.models.kinds import is_frame
 from cgt.models.parts import UnreadableError
 from cgt.models.readers.columns import categorical_columns, codes_among, numeric_columns
-from cgt.models.readers.reader import Reader, Reading, is_instance
+from cgt.models.readers.reader import Calls, Reader, Reading, is_instance
 from cgt.models.trees.ensemble import Ensemble
 from cgt.models.trees.grove import Tree
 
 # The objectives whose prediction is the margin.
-_PLAIN = ("regression", "regression_l1", "huber", "fair", "quantile", "mape")
-_PLAIN_TOO = ("lambdarank", "rank_xendcg", "custom")
+_REGRESSIONS = ("regression", "regression_l1", "huber", "fair", "quantile", "mape")
+_PLAIN = (*_REGRESSIONS, "lambdarank", "rank_xendcg", "custom")
 # The bits of a split's type, and the values of its top two.
 _CATEGORICAL, _DEFAULT_LEFT = 1, 2
 _NOTHING_MISSING, _ZERO_MISSING = 0, 1
@@ -59,7 +59,7 @@ class LightGBMReader(Reader):
     @property
     def scale(self) -> str:
         """The margin, which for most regressions is the prediction."""
-        plain = self._header.get("objective", "custom") in _PLAIN + _PLAIN_TOO
+        plain = self._header.get("objective", "custom") in _PLAIN
         return "prediction" if plain and not hasattr(self.model, "predict_proba") else "margin"
 
     @property
@@ -69,9 +69,9 @@ class LightGBMReader(Reader):
         return super().classes or ((0, 1) if binary else None)
 
     @property
-    def sums(self) -> Sequence[tuple[str, dict[str, Any]]]:  # type: ignore[override]
+    def sums(self) -> Calls:
         """The methods that return the margin."""
-        plain: list[tuple[str, dict[str, Any]]] = [("predict", {})]
+        plain: Calls = [("predict", {})]
         raw = [(name, {"raw_score": True}) for name in ("predict", "predict_proba")]
         raw += [("decision_function", {})]
         raw = raw if self._rounds_averaged == 1 else []
@@ -86,67 +86,65 @@ class LightGBMReader(Reader):
         if getattr(self.model, "pred_early_stop", False):
             raise UnreadableError("pred_early_stop leaves out some trees for some rows")
         text = self._booster.model_to_string().partition("end of trees")[0]
-        outputs, trees, kinds = int(self._header["num_tree_per_iteration"]), [], set()
-        for k, fields in enumerate(map(_fields, text.split("\nTree=")[1:])):
-            if fields.get("is_linear") == "1":
-                raise UnreadableError("its leaves are linear models")
-            trees.append(_tree(fields, k % outputs, 1 / self._rounds_averaged))
-            splits = fields["split_feature"].split(), fields["decision_type"].split()
-            kinds |= set(zip(*splits, strict=True))
-        by_kind: dict[str, set[int]] = {"categories": set(), "zeros": set(), "numbers": set()}
-        for column, kind in kinds:
-            numeric = "zeros" if int(kind) >> 2 == _ZERO_MISSING else "numbers"
-            by_kind["categories" if int(kind) & _CATEGORICAL else numeric].add(int(column))
-        if sum(map(len, by_kind.values())) > len(set.union(*by_kind.values())):
-            raise UnreadableError("its trees do not agree on what a feature's values mean")
-        encode = _Encoder(
-            self._booster.pandas_categorical,
-            sorted(by_kind["categories"]),
-            sorted(by_kind["zeros"]),
+        described = list(map(_fields, text.split("\nTree=")[1:]))
+        if any(fields.get("is_linear") == "1" for fields in described):
+            raise UnreadableError("its leaves are linear models")
+        column, kind = (
+            _numbers(described, name, int) for name in ("split_feature", "decision_type")
         )
+        categorical = kind & _CATEGORICAL > 0
+        zeros = ~categorical & (kind >> 2 == _ZERO_MISSING)
+        by_kind = [np.unique(column[some]) for some in (categorical, zeros, ~categorical & ~zeros)]
+        if sum(map(len, by_kind)) > len(np.unique(column)):
+            raise UnreadableError("its trees do not agree on what a feature's values mean")
+        outputs = int(self._header["num_tree_per_iteration"])
+        trees = list(_trees(described, column, kind, outputs, self._rounds_averaged))
+        encode = _Encoder(self._booster.pandas_categorical, *by_kind[:2])
         return Reading(Ensemble(trees, np.zeros(outputs)), encode)
 
 
-def _tree(fields: dict[str, str], output: int, factor: float) -> Tree:
-    leaves = np.fromstring(fields["leaf_value"], sep=" ")
-    splits = len(leaves) - 1
+def _numbers(described: list[dict[str, str]], name: str, dtype: type) -> Array:
+    """One field of all the trees, end to end."""
+    return np.array(" ".join(fields[name] for fields in described).split(), dtype)
 
-    def by_node(name: str, dtype: type, first: int = 0) -> Array:
-        """The splits come first, and then the leaves."""
-        array, given = (
-            np.zeros(splits + len(leaves), dtype),
-            np.fromstring(fields[name], dtype, sep=" "),
-        )
-        array[first : first + len(given)] = given
+
+def _trees(
+    described: list[dict[str, str]], column: Array, kind: Array, outputs: int, rounds: int
+) -> Iterator[Tree]:
+    """In each tree the splits come first, and then the leaves."""
+    splits = _numbers(described, "num_leaves", int) - 1
+    bounds = np.cumsum([0, *(2 * splits + 1)])
+    is_split = np.arange(bounds[-1]) < np.repeat(bounds[:-1] + splits, np.diff(bounds))
+
+    def by_node(values: Array, where: Array = is_split, elsewhere: int = 0) -> Array:
+        array = np.full(len(where), elsewhere, values.dtype)
+        array[where] = values
         return array
 
-    def children(name: str) -> Array:
-        child = by_node(name, int)
-        child = np.where(child < 0, splits + ~child, child)
-        child[splits:] = -1
-        return child
-
-    kind, threshold = by_node("decision_type", int), by_node("threshold", float)
+    left, right = (
+        by_node(np.where(child < 0, np.repeat(splits, splits) + ~child, child), elsewhere=-1)
+        for child in (_numbers(described, f"{side}_child", int) for side in ("left", "right"))
+    )
+    kind, threshold = by_node(kind), by_node(_numbers(described, "threshold", float))
     # Where no value was missing in training, NaN is read as 0. As a category, it goes right.
     missing_left = np.where(kind >> 2 == _NOTHING_MISSING, threshold >= 0, kind & _DEFAULT_LEFT)
-    sets = {}
-    if fields["num_cat"] != "0":
-        bounds = np.fromstring(fields["cat_boundaries"], int, sep=" ")
-        words = np.fromstring(fields["cat_threshold"], np.int64, sep=" ").astype("<u4")
-        for node in np.flatnonzero(kind & _CATEGORICAL).tolist():
-            number, missing_left[node] = int(threshold[node]), False
-            sets[node] = words[bounds[number] : bounds[number + 1]].tobytes()
-    return Tree(
-        children("left_child"),
-        children("right_child"),
-        by_node("split_feature", int),
-        threshold,
-        missing_left,
-        by_node("leaf_count", float, splits),
-        np.concatenate([np.zeros(splits), factor * leaves])[:, None],
-        output,
-        sets,
-    )
+    missing_left[kind & _CATEGORICAL > 0] = False
+    counted = [fields | {"leaf_count": fields["leaf_count"] or "0"} for fields in described]
+    weight = by_node(_numbers(counted, "leaf_count", int), ~is_split)
+    values = by_node(_numbers(described, "leaf_value", float) / rounds, ~is_split)[:, None]
+    arrays = left, right, by_node(column), threshold, missing_left, weight, values
+    for k, fields in enumerate(described):
+        nodes = slice(bounds[k], bounds[k + 1])
+        sets = {} if fields["num_cat"] == "0" else _sets(fields, kind[nodes], threshold[nodes])
+        yield Tree(*(array[nodes] for array in arrays), k % outputs, sets)  # type: ignore[call-arg, arg-type]
+
+
+def _sets(fields: dict[str, str], kind: Array, threshold: Array) -> dict[int, bytes]:
+    """A categorical split's threshold is the number of its set."""
+    words = _numbers([fields], "cat_threshold", np.int64).astype("<u4")
+    sets = np.split(words, _numbers([fields], "cat_boundaries", int)[1:])
+    nodes = np.flatnonzero(kind & _CATEGORICAL).tolist()
+    return {node: sets[int(threshold[node])].tobytes() for node in nodes}
 
 
 @dataclass(frozen=True)
@@ -154,8 +152,8 @@ class _Encoder:
     """`known` has the training categories of a frame's categorical columns, in their order."""
 
     known: list[list[Hashable]] | None
-    categories: list[int]
-    zero_missing: list[int]
+    categories: Array
+    zero_missing: Array
 
     def __call__(self, rows: Any, used: Array) -> Array:
         def recode(column: int, categories: Sequence[Hashable]) -> Array:
@@ -168,8 +166,8 @@ class _Encoder:
         dtype = np.float64 if is_frame(rows) or rows.dtype == np.float64 else np.float32
         columns = numeric_columns(rows, used, dtype, recode=recode if coded else None)
         columns[np.abs(columns) <= _ZERO] = 0
-        for k in np.searchsorted(used, self.categories) if self.categories else ():
+        for k in used.searchsorted(self.categories):
             columns[k] = np.trunc(columns[k])
-        for k in np.searchsorted(used, self.zero_missing) if self.zero_missing else ():
+        for k in used.searchsorted(self.zero_missing):
             columns[k, columns[k] == 0] = np.nan
         return columns

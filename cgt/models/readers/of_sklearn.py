@@ -1,7 +1,5 @@
 """Read scikit-learn's trees, forests, gradient boostings and linear models."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,7 +11,7 @@ from cgt.models.kinds import is_sparse
 from cgt.models.linear import Linear
 from cgt.models.parts import UnreadableError
 from cgt.models.readers.columns import numeric_columns
-from cgt.models.readers.reader import SINGLE, Reader, Reading, is_instance
+from cgt.models.readers.reader import SINGLE, Calls, Reader, Reading, is_instance
 from cgt.models.readers.steps import sources_before
 from cgt.models.trees.ensemble import Ensemble
 from cgt.models.trees.grove import Tree
@@ -67,7 +65,7 @@ class ForestReader(Reader):
     """One tree, or the mean of several."""
 
     @property
-    def sums(self) -> Sequence[tuple[str, dict[str, Any]]]:  # type: ignore[override]
+    def sums(self) -> Calls:
         """The method that averages the trees."""
         return [(self._method, {})]
 
@@ -100,7 +98,7 @@ class _MarginReader(Reader):
         return "margin" if self._logarithmic else super().scale
 
     @property
-    def sums(self) -> Sequence[tuple[str, dict[str, Any]]]:  # type: ignore[override]
+    def sums(self) -> Calls:
         """The method that returns the margin, if there is one."""
         return [] if self._logarithmic else [(self._method, {})]
 

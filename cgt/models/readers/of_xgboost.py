@@ -1,6 +1,7 @@
 """Read XGBoost's boosters and their scikit-learn wrappers."""
 
 import json
+import math
 import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from cgt.base.numbers import Array
 from cgt.models.linear import Linear
 from cgt.models.parts import Structure, UnreadableError
 from cgt.models.readers.columns import as_set, codes_among, numeric_columns
-from cgt.models.readers.reader import SINGLE, Reader, Reading, is_instance
+from cgt.models.readers.reader import SINGLE, Calls, Reader, Reading, is_instance
 from cgt.models.trees.ensemble import Ensemble
 from cgt.models.trees.grove import Tree
 
@@ -65,7 +66,7 @@ class XGBoostReader(Reader):
         return super().classes or ((0, 1) if binary else None)
 
     @property
-    def sums(self) -> Sequence[tuple[str, dict[str, Any]]]:  # type: ignore[override]
+    def sums(self) -> Calls:
         """The methods that return the margin."""
         name = "predict" if self._wrapped else "inplace_predict"
         margin = {"output_margin": True} if self._wrapped else {"predict_type": "margin"}
@@ -154,12 +155,12 @@ class _Encoder:
 
     def __call__(self, rows: Any, used: Array) -> Array:
         columns = numeric_columns(rows, used, np.float32, np.nan, self._recode)
-        if not np.isnan(self.missing):
+        if not math.isnan(self.missing):
             columns[columns == np.float32(self.missing)] = np.nan
         return np.where(np.isnan(columns), 0.0, columns) if self.linear else columns
 
     def _recode(self, column: int, categories: Sequence[Hashable]) -> Array:
-        stored = self.known[column] if self.known else {"values": ()}
+        stored: dict[str, Any] = self.known[column] if self.known else {"values": ()}
         if not len(stored["values"]):
             return np.arange(len(categories))
         # XGBoost refuses a category that it never saw, and is shown the rows that are not finite.

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from cgt.base.numbers import Array
-from cgt.models.readers.reader import Reader, Reading, Sources
+from cgt.models.readers.reader import Calls, Reader, Reading, Sources
 from cgt.models.readers.steps import behind, sources_after
 
 
@@ -47,7 +47,7 @@ class PipelineReader(Reader):
         return self._last.classes
 
     @property
-    def sums(self) -> Sequence[tuple[str, dict[str, Any]]]:  # type: ignore[override]
+    def sums(self) -> Calls:
         """Those of the last step."""
         return self._last.sums
 

@@ -1,6 +1,6 @@
 """What every library's reader offers."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,8 @@ SINGLE = float(np.finfo(np.float32).eps)
 # For each column, the positions of the features that it is computed from. One set alone stands for
 # any number of columns that may each depend on all of it.
 Sources = list[frozenset[int]] | frozenset[int]
+# The names of methods, each with the keywords to call it with.
+Calls = list[tuple[str, dict[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -31,13 +33,10 @@ class Reading:
 
 
 class Reader:
-    """A fitted model, as a function from rows to predictions on the `scale` that it is explained on.
+    """A fitted model, as a function from rows to its predictions on one `scale`.
 
-    This class serves any model. A subclass knows one library's structure, and lists in `sums` the
-    methods that return it, with the keywords that they need.
+    This class serves any model. A subclass knows one library's structure.
     """
-
-    sums: Sequence[tuple[str, dict[str, Any]]] = ()
 
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -60,6 +59,11 @@ class Reader:
         if classes is None or len(classes) == 0 or any(np.ndim(label) for label in classes):
             return None
         return tuple(np.asarray(classes).tolist())
+
+    @property
+    def sums(self) -> Calls:
+        """The calls that return what the structure adds up to."""
+        return []
 
     @property
     def knows_structure(self) -> bool:

@@ -19,7 +19,7 @@ _GROVE_NODES = 2**15
 # The most bytes of tables to keep between calls. Past that, they are filled as they are used.
 _MOST_KEPT = 2**28
 # Serving is planned as a job of the first of these sizes whose tables can be kept.
-_SERVING_ROWS = (2048, 128, 8, 1)
+_SERVING_ROWS = (16384, 1024, 64, 4)
 # A plan for a job this many times smaller is not worth reusing.
 _OUTGROWN = 8
 # Less work than this does not repay starting threads.
@@ -55,7 +55,8 @@ def _stands(trees: list[Tree], outputs: Array) -> Iterator[tuple[list[Tree], dic
     """The trees of each grove, with the leaves' column for each chosen output that they add to."""
     for (first, width), group in groupby(sorted(trees, key=_outputs_of), _outputs_of):
         chosen = {k: o - first for k, o in enumerate(outputs.tolist()) if 0 <= o - first < width}
-        stand, size = [], 0
+        stand: list[Tree] = []
+        size = 0
         for tree in group if chosen else ():
             if size >= _GROVE_NODES:
                 yield stand, chosen
@@ -127,9 +128,9 @@ class _Solver:
             forest.threads,
             (forest.outputs, count_targets(forest.players, order)),
         )
-        self._background_rows = sum(chunk.shape[1] for chunk in background or ())
+        background_rows = sum(chunk.shape[1] for chunk in background or ())
         self._afresh = partial(_Solver, forest, background, weighting, order)
-        job = background, self._background_rows, weighting, order
+        job = background, background_rows, weighting, order
         for self._rows in _SERVING_ROWS if rows is None else (rows,):
             plans = on_threads(
                 lambda grove: Plan(grove, *job, self._rows), forest.groves, self._threads
@@ -139,12 +140,15 @@ class _Solver:
             if self._kept:
                 list(on_threads(Plan.keep, self._plans, self._threads))
                 break
+        self._whole = [len(grove.outputs) for grove in forest.groves] == [forest.outputs]
         self._nanoseconds_a_row = sum(plan.nanoseconds for plan in self._plans) / self._rows
 
     def __call__(self, columns: Array) -> Array:
         rows = columns.shape[1]
         if rows > _OUTGROWN * self._rows:
             return self._afresh(rows)(columns)
+        if self._whole and rows <= BLOCK_ROWS:
+            return self._plans[0](columns)
         step = BLOCK_ROWS if self._kept else rows
         tasks = [(plan, slice(k, k + step)) for plan in self._plans for k in range(0, rows, step)]
         threads = self._threads if rows * self._nanoseconds_a_row > _THREADED_NANOSECONDS else 1
@@ -153,4 +157,4 @@ class _Solver:
         for (plan, some), part in zip(tasks, parts, strict=True):
             for output, values in zip(plan.grove.outputs, part, strict=True):
                 total[output, :, some] += values
-        return total / self._background_rows if self._background_rows else total
+        return total

@@ -17,8 +17,9 @@ from cgt.kernels.trees.walks import walk_pairs
 from cgt.models.parts import count_targets
 from cgt.models.trees.grove import Grove
 
-# The working arrays of this many rows fit the processor's nearest caches.
-BLOCK_ROWS = 512
+# The working arrays of this many rows fit the processor's nearest caches. At a power of two, all
+# their rows would compete for the same lines.
+BLOCK_ROWS = 496
 # Tables are filled and used in batches that fit its last cache.
 _BATCH_CELLS = 2**20
 # The most bits of decisions to make at once.
@@ -82,7 +83,7 @@ class Plan:
     ) -> None:
         self.grove, self._order, self.nanoseconds = grove, order, 0.0
         self._background, self._background_rows = background, background_rows
-        self._chances = weighting.present_and_absent(grove.most_players)
+        self._chances = weighting.present_and_absent(grove.most_players) / max(background_rows, 1)
         self._shapley = isinstance(weighting, Shapley)
         self._routes = [self._route(values, rows) for values in grove.values]
         cells = sum(batch.cells for route in self._routes for batch in route.batches)

@@ -1,0 +1,130 @@
+"""A dot for each row of data, placed and coloured by features of any kind."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from cgt._util.extras import optional
+from cgt.base.numbers import Array
+from cgt.base.players import is_missing
+from cgt.plots.canvas import BLUE, COLOURS, GREY, PLAIN, RED, legend, name_columns, short
+
+# Past this many dots, those that would cover each other are drawn as one, of their mean colour.
+_MOST_DOTS, _SPOTS_ACROSS, _SPOTS_IN_A_ROW = 4000, 400, 25
+# A swarm is stacked in this many bins, and reaches this far from its row.
+_SWARM_BINS, _SWARM_REACH = 120, 0.4
+# The most categories to name along an axis.
+_MOST_CATEGORIES = 40
+
+
+def _numbers(column: Array) -> Array | None:
+    """A feature's values as floats with NaN for a gap, or None if they are not numbers."""
+    if column.dtype.kind in "biuf":
+        return column.astype(float)
+    values = [np.nan if is_missing(value) else value for value in column.tolist()]
+    return np.array(values, float) if all(isinstance(v, Real | np.bool_) for v in values) else None
+
+
+def palette(*colours: str) -> Any:
+    """A scale through these colours, with grey for NaN."""
+    palettes = optional("matplotlib.colors", "plot").LinearSegmentedColormap
+    return palettes.from_list("cgt", colours).with_extremes(bad=GREY)
+
+
+def scatter(
+    ax: Any,
+    x: Array,
+    y: Array,
+    shades: Array | None = None,
+    across: int = _SPOTS_ACROSS,
+    **style: Any,
+) -> Any:
+    """Scatter, with grey for a shade of NaN. `across` is how many spots tell heights apart."""
+    tones = np.zeros(len(x)) if shades is None else shades
+    if len(x) > _MOST_DOTS:
+        spots = np.isnan(tones).astype(int)
+        for places, count in ((x, _SPOTS_ACROSS), (y, across)):
+            steps = (places - places.min()) / (np.ptp(places) or 1) * count
+            spots = spots * (count + 1) + steps.round().astype(int)
+        _, firsts, spots = np.unique(spots, return_index=True, return_inverse=True)
+        x, y, tones = x[firsts], y[firsts], np.bincount(spots, tones) / np.bincount(spots)
+    style |= {"s": 9, "linewidths": 0, "alpha": 0.8, "rasterized": len(x) > _MOST_DOTS / 4}
+    if shades is None:
+        return ax.scatter(x, y, **{"color": BLUE} | style)
+    return ax.scatter(
+        x, y, c=tones, cmap=palette(BLUE, COLOURS[3], RED), plotnonfinite=True, **style
+    )
+
+
+def _stacked(values: Array) -> Array:
+    """Heights that pile up equal values on both sides of a line."""
+    bins = ((values - values.min()) / (np.ptp(values) or 1) * _SWARM_BINS).astype(int)
+    order = np.argsort(bins, kind="stable")
+    layers = np.empty(len(values), dtype=int)
+    layers[order] = np.arange(len(values)) - np.searchsorted(bins[order], bins[order])
+    heights = (layers + 1) // 2 * (-1) ** (layers % 2)
+    return heights * _SWARM_REACH / max(np.abs(heights).max(), 4)
+
+
+def _usual_range(numbers: Array) -> tuple[float, float]:
+    """Colours span most values, so that an outlier does not take all the contrast."""
+    known = numbers[np.isfinite(numbers)]
+    low, high = np.percentile(known, [5, 95]) if len(known) else (0, 1)
+    low, high = (low, high) if low < high else (known.min(), known.max())
+    return (low, high) if low < high else (low - 1, high + 1)
+
+
+def along_axis(ax: Any, column: Array) -> Array:
+    """Places for a feature's values. Categories are named, and gaps stand apart on the left."""
+    numbers = _numbers(column)
+    if numbers is None:
+        names, places = _categories(column)
+        if len(names) <= _MOST_CATEGORIES:
+            name_columns(ax, names.tolist())
+        return places + np.random.default_rng(0).uniform(-0.25, 0.25, len(places))
+    gaps = ~np.isfinite(numbers)
+    if gaps.any():
+        low, high = (0, 1) if gaps.all() else (numbers[~gaps].min(), numbers[~gaps].max())
+        ticks = [t for t in ax.xaxis.get_major_locator().tick_values(low, high) if low <= t <= high]
+        numbers[gaps] = aside = low - 0.15 * (high - low or 1)
+        ax.set_xticks([aside, *ticks], ["missing", *(f"{tick:g}" for tick in ticks)])
+    return numbers
+
+
+def swarm(ax: Any, place: int, values: Array, column: Array) -> Any:
+    """Pile the values up along one row, shaded from 0 to 1 by a feature's column."""
+    numbers = _numbers(column)
+    numbers = np.full(len(values), np.nan) if numbers is None else numbers
+    low, high = _usual_range(numbers)
+    shades = np.clip((numbers - low) / (high - low), 0, 1)
+    return scatter(ax, values, place + _stacked(values), shades, _SPOTS_IN_A_ROW, vmin=0, vmax=1)
+
+
+def scatter_by(ax: Any, x: Array, y: Array, column: Array, name: str) -> None:
+    """Scatter in the colours of a feature: a scale for numbers, or the commonest categories."""
+    if (numbers := _numbers(column)) is not None:
+        low, high = _usual_range(numbers)
+        bar = ax.figure.colorbar(scatter(ax, x, y, numbers, vmin=low, vmax=high), ax=ax, aspect=40)
+        bar.set_label(name, **PLAIN)
+        bar.outline.set_visible(False)
+        return
+    names, codes = _categories(column)
+    commonest = np.argsort(-np.bincount(codes), kind="stable")[: len(COLOURS)]
+    kinds = [
+        (codes == k, colour, short(names[k], 24))
+        for k, colour in zip(commonest, COLOURS, strict=False)
+    ]
+    if len(commonest) < len(names):
+        kinds.append(
+            (~np.isin(codes, commonest), GREY, f"the other {len(names) - len(commonest):,}")
+        )
+    legend(
+        ax, [(scatter(ax, x[some], y[some], color=colour), label) for some, colour, label in kinds]
+    )
+    ax.get_legend().get_title().set(text=name, visible=True, **PLAIN)
+
+
+def _categories(column: Array) -> tuple[Array, Array]:
+    texts = ["missing" if is_missing(value) else str(value) for value in column.tolist()]
+    return np.unique(texts, return_inverse=True)
