@@ -80,7 +80,7 @@ class ManagedRows(Rows):
         super().__init__(masker)
         opened.claim(masker.roster, self._subject(opened))
         claim = opened.identify(masker, "explain")
-        self._runner = Runner(Rows(masker), opened.n_jobs, claim, once=True)
+        self._runner = Runner(Rows(masker), opened.n_jobs, claim)
         if claim is not None:
             rows = np.arange(masker.instances)
             whole = np.c_[np.ones((len(rows), self.n), dtype=bool), masks_at(rows, _ROW_BITS)]
