@@ -30,27 +30,42 @@ def to_keys(
 
 @Kernel
 def settle_near_ties(
-    keys: Integers, bits: int, slack: Floats, relative: float, tests: Floats, rows: Floats
+    keys: Integers,
+    bits: int,
+    relative: float,
+    slack: Floats,
+    blurs: Floats,
+    tests: Floats,
+    rows: Floats,
 ) -> None:
     """Where sorted keys are within rounding of each other, order them by direct differences.
 
-    A run in which all are right, or all wrong, has the same worths in any order.
+    Keys are off by a `relative` part and each test row's `slack`. A column's numbers are off by
+    their share in `blurs`, and distances that differ by no more than that explains are equal. A
+    run in which all are right, or all wrong, has the same worths in any order.
     """
-    distances, entries = keys.view(np.float64), (1 << bits) - 1
+    distances, entries, epsilon = keys.view(np.float64), (1 << bits) - 1, np.finfo(np.float64).eps
     for test in range(len(keys)):
-        start = 0
+        start, blur = 0, 8 * np.sqrt(np.sum((blurs * tests[test]) ** 2))
         for stop in range(1, len(rows) + 1):
             if stop < len(rows):
-                gap = distances[test, stop] - distances[test, stop - 1]
-                if gap <= slack[test] + relative * distances[test, stop]:
+                distance = distances[test, stop]
+                gap = distance - distances[test, stop - 1] - slack[test] - relative * distance
+                if gap <= blur * np.sqrt(distance):
                     continue
             if stop > start + 1 and 0 < (keys[test, start:stop] & 1).sum() < stop - start:
-                run = np.sort(keys[test, start:stop] & entries)
-                direct = np.zeros(len(run))
+                run = keys[test, start:stop] & entries
+                direct, errors = np.zeros(len(run)), np.zeros(len(run))
                 for k, entry in enumerate(run):
                     for column in range(rows.shape[1]):
-                        direct[k] += (rows[entry >> 1, column] - tests[test, column]) ** 2
-                keys[test, start:stop] = run[np.argsort(direct, kind="mergesort")]
+                        ours, theirs = tests[test, column], rows[entry >> 1, column]
+                        direct[k] += (ours - theirs) ** 2
+                        errors[k] += abs(ours - theirs) * (abs(ours) + abs(theirs)) * blurs[column]
+                order = np.argsort(direct)
+                errors = (errors + direct * epsilon * (rows.shape[1] + 2) / 2)[order]
+                apart = np.diff(direct[order]) > errors[1:] + errors[:-1]
+                ranks = np.concatenate((np.zeros(1, np.int64), np.cumsum(apart)))
+                keys[test, start:stop] = np.sort(ranks << bits | run[order])
             start = stop
 
 

@@ -74,6 +74,7 @@ class Audit:
         with np.errstate(invalid="ignore"):
             ours, sizes = self._parts.predict(columns)
             epsilon = max(self._reading.precision, float(np.finfo(theirs.dtype).eps))
+            sizes += self._reading.least_size
             errors = np.abs(ours - theirs)
             agree = errors <= _ROUNDING * np.sqrt(self._parts.terms + 4) * epsilon * sizes
         for output, row in np.argwhere(~(agree & np.isfinite(ours)))[:1]:

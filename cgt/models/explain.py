@@ -46,7 +46,7 @@ def explain(
         The rows to explain. The model gets rows of the same kind, as in `MaskedGame`.
     background : array_like, Series, DataFrame, sparse matrix or "paths"
         One baseline row, or several. All are used. "paths" is another game, for trees alone: at a
-        split on an absent feature, both ways are averaged by their weight in training.
+        split on an absent feature, both ways are averaged by how much training data took each.
     budget : int, optional
         For a black box, the coalitions to evaluate for each row and output. If it covers them all,
         the values are exact. By default they are exact for up to 16 features if that takes at most

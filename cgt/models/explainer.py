@@ -110,9 +110,10 @@ class Routes:
             except Exception as error:  # If the input is at fault, calling the model says so.
                 obstacle, cause = f"reading it raised {error!r}", error
         if self._paths:
+            advice = "" if cause else "; pass some rows as the background instead"
             raise ValueError(
                 "'paths' needs a model whose trees can be read, but "
-                f"{obstacle or 'this is a function'}; pass some rows as the background instead"
+                f"{obstacle or 'this is a function'}{advice}"
             ) from cause
         from cgt.models.black_box import explain_by_calls
 
@@ -120,6 +121,9 @@ class Routes:
         return explain_by_calls(
             self._subject, X, self._background, self._question, checkpoint, note
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_prepared": {}}  # A copy prepares again.
 
     def _by_structure(self, reader: Reader, X: Any) -> Explanation:
         table, layout, mixer = X, layout_of(X), None

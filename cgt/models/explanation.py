@@ -9,7 +9,7 @@ import numpy as np
 from cgt._util.display import show
 from cgt._util.extras import optional
 from cgt.base.numbers import Array, as_numbers
-from cgt.base.players import Roster
+from cgt.base.players import Roster, listing
 from cgt.base.saving import added_in
 from cgt.estimators.estimate import Estimate, Snapshot, critical_values
 from cgt.results.allocation import look_up
@@ -113,9 +113,17 @@ class Explanation(Tabular, Drawable):
         margin = self.stderr * critical_values(self.dof, level)
         return self.values - margin, self.values + margin
 
+    def output_index(self, output: Hashable | None) -> Any:
+        """What picks one output from the last axis of the arrays, or nothing if they have none."""
+        if self.outputs is None:
+            return ()
+        if output is None and len(self.outputs) > 1:
+            raise ValueError(f"choose one of the outputs with output= ({listing(self.outputs)})")
+        return (0 if output is None else Roster(self.outputs, "output").position(output),)
+
     def row(self, position: int, output: Hashable | None = None) -> Estimate:
         """The explanation of one row, by position, and of one output if there are several."""
-        column = () if self.outputs is None else (Roster(self.outputs, "output").position(output),)
+        column = self.output_index(output)
         arrays = (array[position][:, *column] for array in (self.values, self.stderr, self.dof))
         snapshot = Snapshot(self.evaluations // len(self.values), *arrays)
         baseline = self._baselines[position, *column]

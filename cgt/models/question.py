@@ -16,7 +16,7 @@ from cgt.base.weighting import INDICES
 from cgt.models.explanation import Explanation
 from cgt.models.kinds import is_pandas
 from cgt.models.maskers.masker import Masker
-from cgt.models.maskers.outputs import classes_of
+from cgt.models.maskers.outputs import OfTwoClasses, classes_of
 from cgt.models.readers import reader_of
 from cgt.models.readers.reader import Reader
 
@@ -91,7 +91,6 @@ class Subject:
             output = list(output)
         self.several = isinstance(output, list) or (isinstance(output, str) and output == "all")
         self.output, self._fitted = output, not callable(predict)
-        self._names: tuple[Hashable, ...] | None = None
         if self._fitted:
             if not hasattr(predict, "predict"):
                 raise TypeError(
@@ -104,21 +103,10 @@ class Subject:
         self.scale = self.reader.scale if self.reader else None
         self.classes = predict.classes if self._fitted else classes_of(predict)
         if self._fitted and self.classes is not None and len(self.classes) == 2:
-            self._take_second_class(self.classes)
-
-    def _take_second_class(self, classes: tuple[Hashable, ...]) -> None:
-        """A model of two classes is explained by the second, unless asked otherwise."""
-        if self.scale == "probability" and self.output is None:
-            self.output = 1
-        if self.scale != "margin" or self.output is None:
-            return
-        wanted = self.output if isinstance(self.output, list) else [self.output]
-        if wanted not in (["all"], [1], [-1], [str(classes[1])]):
-            raise ValueError(
-                f"output={self.output!r}, but a model of two classes has one margin, which is that "
-                f"of class {classes[1]!r}: leave output out. The other's values are their negatives"
-            )
-        self.output, self._names = None, (classes[1] if isinstance(classes[1], str) else 1,)
+            if self.scale == "margin":
+                self.output = OfTwoClasses(output)
+            elif self.scale == "probability" and output is None:
+                self.output = 1
 
     def masker(self, X: Any, background: Any, groups: Groups | None, several: bool) -> Masker:
         """What calls the function on mixed rows."""
@@ -160,7 +148,7 @@ class Subject:
             stderr=stderr,
             dof=dof,
             baseline=baseline,
-            outputs=(self._names or outputs) if self.several else None,
+            outputs=outputs if self.several else None,
             data=data,
             index=X.index.copy() if is_pandas(X) else range(len(values)),
             interactions=pairs,

@@ -60,9 +60,8 @@ def _players_of_columns(reading: Reading, features: Roster, players: Array) -> A
     for k, column in enumerate(used):
         behind = sorted(sources if isinstance(sources, frozenset) else sources[column])
         if len(set(players[behind])) > 1:
-            raise UnreadableError(
-                f"it combines the features {listing([features[j] for j in behind], 4)}"
-            )
+            names = listing([features[j] for j in behind], 4)
+            raise UnreadableError(f"it combines the features {names}, which are not one group")
         owners[k] = players[behind[0]] if behind else 0
     return owners
 

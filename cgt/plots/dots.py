@@ -1,5 +1,6 @@
 """A dot for each row of data, placed and coloured by features of any kind."""
 
+from datetime import date
 from numbers import Real
 from typing import Any
 
@@ -76,19 +77,41 @@ def _usual_range(numbers: Array) -> tuple[float, float]:
 
 
 def along_axis(ax: Any, column: Array) -> Array:
-    """Places for a feature's values. Categories are named, and gaps stand apart on the left."""
-    numbers = _numbers(column)
-    if numbers is None:
+    """Places for a feature's values. Categories are named, and what is not finite stands apart."""
+    known = [value for value in column.tolist() if not is_missing(value)]
+    if dated := column.dtype.kind == "M" or all(isinstance(value, date) for value in known):
+        dates = optional("matplotlib.dates", "plot")
+        numbers, present = np.full(len(column), np.nan), [not is_missing(value) for value in column]
+        numbers[present] = dates.date2num(column[present])
+    elif (found := _numbers(column)) is not None:
+        numbers = found
+    else:
         names, places = _categories(column)
         if len(names) <= _MOST_CATEGORIES:
-            name_columns(ax, names.tolist())
+            name_columns(ax, names)
         return places + np.random.default_rng(0).uniform(-0.25, 0.25, len(places))
-    gaps = ~np.isfinite(numbers)
-    if gaps.any():
-        low, high = (0, 1) if gaps.all() else (numbers[~gaps].min(), numbers[~gaps].max())
-        ticks = [t for t in ax.xaxis.get_major_locator().tick_values(low, high) if low <= t <= high]
-        numbers[gaps] = aside = low - 0.15 * (high - low or 1)
-        ax.set_xticks([aside, *ticks], ["missing", *(f"{tick:g}" for tick in ticks)])
+    finite = numbers[np.isfinite(numbers)]
+    if len(finite) == len(numbers) and not dated:
+        return numbers
+    low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
+    steps = ax.xaxis.get_major_locator().tick_values(low, high)
+    ticks = {
+        t: f"{dates.num2date(t):%Y-%m-%d %H:%M}".removesuffix(" 00:00") if dated else f"{t:.12g}"
+        for t in steps
+        if low <= t <= high
+    }
+    step = 0.15 * (high - low or 1)
+    apart = [
+        (np.isnan(numbers), "missing", low - step * (2 if -np.inf in numbers else 1)),
+        (numbers == -np.inf, "-inf", low - step),
+        (numbers == np.inf, "inf", high + step),
+    ]
+    for some, name, place in apart:
+        if some.any():
+            numbers[some], ticks[place] = place, name
+    ax.set_xticks(sorted(ticks), [ticks[place] for place in sorted(ticks)])
+    if max(map(len, ticks.values())) > len("missing"):
+        ax.tick_params(axis="x", labelrotation=30)
     return numbers
 
 
@@ -122,9 +145,16 @@ def scatter_by(ax: Any, x: Array, y: Array, column: Array, name: str) -> None:
     legend(
         ax, [(scatter(ax, x[some], y[some], color=colour), label) for some, colour, label in kinds]
     )
-    ax.get_legend().get_title().set(text=name, visible=True, **PLAIN)
+    ax.get_legend().set_title(" ")
+    ax.get_legend().get_title().set(text=name, **PLAIN)
 
 
-def _categories(column: Array) -> tuple[Array, Array]:
-    texts = ["missing" if is_missing(value) else str(value) for value in column.tolist()]
-    return np.unique(texts, return_inverse=True)
+def _categories(column: Array) -> tuple[list[str], Array]:
+    """The names of the distinct values, in order, and each row's code."""
+    values = [None if is_missing(value) else value for value in column.tolist()]
+    distinct = [value for value in dict.fromkeys(values) if value is not None]
+    alike = len(set(map(type, distinct))) == 1
+    order = [*sorted(distinct, key=None if alike else str), *[None] * (None in values)]
+    codes = {value: code for code, value in enumerate(order)}
+    names = ["missing" if value is None else str(value) for value in order]
+    return names, np.array([codes[value] for value in values])

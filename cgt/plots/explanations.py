@@ -7,7 +7,7 @@ import numpy as np
 
 from cgt._util.arguments import require_count
 from cgt.base.numbers import Array
-from cgt.base.players import Roster, is_missing, listing
+from cgt.base.players import is_missing
 from cgt.models.explanation import Explanation
 from cgt.plots.bars import plot_waterfall
 from cgt.plots.canvas import (
@@ -29,13 +29,9 @@ from cgt.results.allocation import look_up
 def _output(explanation: Explanation, output: Hashable | None) -> Any:
     """The index of one output, along an axis that may not be there."""
     require_type(explanation, Explanation, "explanation", "what cgt.explain returns")
-    if explanation.outputs is None:
-        if output is not None:
-            raise ValueError(f"output={output!r}, but the explanation has only one")
-        return ()
-    if output is None and len(explanation.outputs) > 1:
-        raise ValueError(f"choose one of the outputs with output= ({listing(explanation.outputs)})")
-    return (0 if output is None else Roster(explanation.outputs, "output").position(output),)
+    if explanation.outputs is None and output is not None:
+        raise ValueError(f"output={output!r}, but the explanation has only one")
+    return explanation.output_index(output)
 
 
 def _largest(sizes: Array, most: int) -> Array:

@@ -1,6 +1,7 @@
 """When a model is read, when it is called, and that the numbers are the same."""
 
 import importlib.util
+import pickle
 import subprocess
 import sys
 from dataclasses import replace
@@ -12,6 +13,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import TransformerMixin
 from sklearn.ensemble import (
     GradientBoostingClassifier,
     RandomForestClassifier,
@@ -110,7 +112,7 @@ def test_a_wrong_reading_is_caught(monkeypatch):
         cgt.explain(FOREST, X, "paths")
 
 
-class Capped(RandomForestRegressor):
+class Capped(TransformerMixin, RandomForestRegressor):
     def predict(self, X):
         return np.minimum(super().predict(X), Y.max() - 1)
 
@@ -142,6 +144,8 @@ def test_two_classes_are_explained_by_the_second():
         assert_allclose(found.values.sum(1) + found.baseline, model.decision_function(X[:3]))
     with pytest.raises(ValueError, match="one margin, which is that of class 'yes'"):
         cgt.explain(model, X[:3], X[9:20], output=0)
+    with pytest.raises(ValueError, match="one margin, which is that of class 1"):
+        cgt.explain(LogisticRegression().fit(X, np.sign(Y - 0.55)), X[:3], X[9:20], output=-1)
     with pytest.raises(ValueError, match="choose which with output="):
         cgt.explain(LogisticRegression().fit(X, CLASSES), X[:3], X[9:20])
 
@@ -156,7 +160,7 @@ def test_an_explainer_takes_rows_of_any_kind_and_keeps_its_model():
         found = explainer(rows)
         assert (found.structure, found.players) == ("trees", tuple("abcde"))
         assert_allclose(found.values, wanted.values[7:8], atol=1e-12)
-    assert_allclose(explainer(table).values, wanted.values, atol=1e-12)
+    assert_allclose(pickle.loads(pickle.dumps(explainer))(table).values, wanted.values, atol=1e-12)
     assert_allclose(
         cgt.Explainer(unseen(FOREST.predict), X[:5])(X[7]).values,
         cgt.explain(FOREST, X[7], X[:5]).values,

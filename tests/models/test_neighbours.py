@@ -42,17 +42,15 @@ def by_recursion(X, y, X_test, y_test, k):
     st.integers(0, 10**6),
     st.integers(1, 7),
     st.integers(1, 9),
-    st.sampled_from([1, 0.25, 1e-30, 2.0**40, np.pi]),
+    st.sampled_from([1, 0.1, 0.25, 1e-170, 1e170, 2.0**40, np.pi]),
     st.sampled_from([0, 1e9]),
 )
 def test_worths_and_semivalues_are_those_of_the_definition(seed, n, k, unit, offset):
     generator = np.random.default_rng(seed)
-    points, labels = (
-        unit * (offset + generator.integers(0, 4, (n + 3, 2))),
-        generator.integers(0, 3, n + 3),
-    )
-    data = points[:n], labels[:n], points[n:], labels[n:], k
-    game, table = NearestNeighbourGame(*data), by_definition(*data)
+    grid, labels = generator.integers(0, 4, (n + 3, 3)), generator.integers(0, 3, n + 3)
+    points = unit * (offset + grid)
+    game = NearestNeighbourGame(points[:n], labels[:n], points[n:], labels[n:], k)
+    table = by_definition(grid[:n], labels[:n], grid[n:], labels[n:], k)
     weights = generator.integers(1, 9, n)
     weights = [Fraction(int(w), int(weights.sum())) for w in weights]
     assert cgt.to_table(game).values.tolist() == [float(worth) for worth in table.values]
@@ -109,6 +107,7 @@ def test_frames_name_the_players_and_match_columns_by_name():
     ("change", "message"),
     [
         ({"X": [[0], [np.nan]]}, "X has nan in row 1, for feature 0"),
+        ({"X": [[0], [2**60 + 1]]}, "subtract an offset"),
         ({"X_test": [["a"]]}, "X_test must hold numbers"),
         ({"X_test": [[1, 2]]}, "X has 1 features, but X_test has 2"),
         ({"y": [0, np.nan]}, "y has no label in row 1"),

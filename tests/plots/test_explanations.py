@@ -67,6 +67,17 @@ def test_dependence_is_coloured_by_the_strongest_partner():
     assert labels(ax.get_xticklabels()) == ["$\\Ayr$", "Rye", "missing"]
 
 
+def test_dates_and_infinities_keep_their_places():
+    days = pd.DataFrame(
+        {"day": pd.to_datetime(["2024-01-01", "2024-01-02", "2024-03-01"]), "x": [1, 2, np.inf]}
+    )
+    found = cgt.explain(lambda rows: rows["day"].dt.month + (rows["x"] > 1), days, days)
+    ax = drawn(plots.plot_dependence(found, "day"))
+    assert np.diff(ax.collections[0].get_offsets()[:, 0]).tolist() == [1, 59]
+    assert labels(ax.get_xticklabels())[0].startswith("2024-01")
+    assert labels(plots.plot_dependence(found, "x").get_xticklabels())[-1] == "inf"
+
+
 def test_the_map_has_the_pairs():
     means = drawn(plots.plot_interactions(FOUND)).images[0].get_array()
     assert means[0, 1] == pytest.approx(abs(FOUND.interactions[:, 0, 1]).mean())

@@ -10,7 +10,7 @@ import numpy as np
 from cgt._util.arguments import require_count
 from cgt._util.progress import Progress
 from cgt.base.game import Game, is_exact
-from cgt.base.numbers import Array, Masks, objects
+from cgt.base.numbers import FLOAT_INTEGERS, Array, Masks, objects
 from cgt.base.players import is_missing, listing
 from cgt.base.rounding import EPSILON
 from cgt.base.weighting import Weighting
@@ -22,8 +22,8 @@ from cgt.models.tabular import copy_like, copy_table, copy_targets
 _BLOCK_CELLS = 2**21
 # Up to this many are kept, for a job that evaluates coalitions.
 _MOST_KEPT = 2**25
-# The squares of larger numbers could overflow.
-_LARGEST = 1e150
+# Numbers beyond this size or its inverse are rescaled, so that their squares fit a float.
+_EXTREME = 1e100
 
 
 def _points(table: Any, name: str) -> Array:
@@ -33,11 +33,31 @@ def _points(table: Any, name: str) -> Array:
         points = np.ascontiguousarray(table.to_numpy() if is_frame(table) else table, float)
     except (TypeError, ValueError) as error:
         raise TypeError(f"{name} must hold numbers, to measure distances: {error}") from None
-    if not -_LARGEST < points.min() <= points.max() < _LARGEST:
-        row, column = np.argwhere(~(np.abs(points) < _LARGEST))[0]
-        feature = table.columns[int(column)] if is_frame(table) else int(column)
-        raise ValueError(f"{name} has {points[row, column]} in row {row}, for feature {feature!r}")
+    if -FLOAT_INTEGERS < points.min() <= points.max() < FLOAT_INTEGERS:
+        return points
+    dtypes = table.dtypes if is_frame(table) else [table.dtype] * points.shape[1]
+    floats = np.array(["float" in str(dtype).lower() for dtype in dtypes])
+    for row, column in np.argwhere(~(np.abs(points) < np.where(floats, np.inf, FLOAT_INTEGERS)))[
+        :1
+    ]:
+        feature, value = (
+            table.columns[int(column)] if is_frame(table) else int(column),
+            points[row, column],
+        )
+        advice = (
+            ", which a float cannot hold exactly: subtract an offset" if np.isfinite(value) else ""
+        )
+        raise ValueError(f"{name} has {value} in row {row}, for feature {feature!r}{advice}")
     return points
+
+
+def _fractional_columns(points: Array) -> Masks:
+    """Which columns hold a number that is not whole. Most show it in their first rows."""
+    found = np.zeros(points.shape[1], dtype=bool)
+    for part in np.array_split(points, 64):
+        if not found.all():
+            found |= (part != np.rint(part)).any(axis=0)
+    return found
 
 
 def _labels(y: Any, table: Any, name: str) -> list[Any]:
@@ -55,7 +75,7 @@ class NearestNeighbourGame(Game):
 
     For each test row, count the members with its label among the k that are nearest to it, and
     divide by k, even if there are fewer. The worth is the mean over the test rows. Distance is
-    Euclidean, and of two rows at the same distance the earlier is nearer.
+    Euclidean, and of two rows at the same distance, but for rounding, the earlier is nearer.
 
     Every semivalue has a closed form. It takes one sort for each test row, in about 50 MB
     beside the data.
@@ -92,6 +112,13 @@ class NearestNeighbourGame(Game):
         table = copy_table(X)[0]
         test = copy_like(X_test, table, "X_test")
         self._rows, self._tests = _points(table, "X"), _points(test, "X_test")
+        # Whole numbers are exact. Others were rounded when they were read, as 0.1 is.
+        self._blurs = EPSILON * (_fractional_columns(self._rows) | _fractional_columns(self._tests))
+        size = max(max(points.max(), -points.min()) for points in (self._rows, self._tests))
+        if size and not 1 / _EXTREME < size < _EXTREME:
+            shift = -np.frexp(size)[1]
+            self._rows, self._tests = np.ldexp(self._rows, shift), np.ldexp(self._tests, shift)
+            self._blurs[:] = EPSILON
         labels, wanted = _labels(y, table, "y"), _labels(y_test, test, "y_test")
         codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
         if codes.keys().isdisjoint(wanted) and type(labels[0]) is not type(wanted[0]):
@@ -112,7 +139,6 @@ class NearestNeighbourGame(Game):
         centre = np.sort(sample, axis=0)[len(sample) // 2]
         rows = self._rows - centre
         others = np.einsum("ij,ij->i", rows, rows)
-        whole = all(_is_whole(points) for points in (self._rows, self._tests))
         rounding, cut = 8 * (width + 4) * EPSILON, 2.0 ** (bits + 1) * EPSILON
         for start in range(0, len(self._tests), step := max(_BLOCK_CELLS // self.n, 1)):
             given, wanted = self._tests[start : start + step], self._wanted[start : start + step]
@@ -121,8 +147,8 @@ class NearestNeighbourGame(Game):
             to_keys.for_work(products.size)(products, own, others, wanted, self._labels, bits)
             keys = products.view(np.int64)
             keys.sort(axis=1)
-            if not (whole and 2 * (own.max() + others.max()) * cut < 1):
-                job = keys, bits, rounding * own, rounding + cut, given, self._rows
+            if self._blurs.any() or 2 * (own.max() + others.max()) * cut >= 1:
+                job = keys, bits, rounding + cut, rounding * own, self._blurs, given, self._rows
                 settle_near_ties.for_work(keys.size * width)(*job)
             yield keys.astype(np.int32) & (1 << bits) - 1
 
@@ -152,7 +178,3 @@ class NearestNeighbourGame(Game):
                 kernel(entries, room, values)
                 progress.advance(len(entries))
         return self._shares(values, weighting.exact)
-
-
-def _is_whole(points: Array) -> bool:
-    return all(np.array_equal(part, np.rint(part)) for part in np.array_split(points, 64))

@@ -24,6 +24,24 @@ class Outputs:
     names: tuple[Hashable, ...] = ()
 
 
+@dataclass(frozen=True)
+class OfTwoClasses:
+    """The output that is `wanted` of two classes' margins. Most models have only the second's."""
+
+    wanted: Any
+
+    def of_one_margin(self, classes: tuple[Hashable, ...]) -> tuple[Hashable, ...]:
+        """The name of that margin, if nothing else was asked for."""
+        first, second = classes
+        for one in self.wanted if isinstance(self.wanted, list) else [self.wanted]:
+            if one in (first, str(first)) or one not in (None, "all", 1, -1, second, str(second)):
+                raise ValueError(
+                    f"output={one!r}, but this model has one margin, which is that of class "
+                    f"{second!r}: leave output out. The values of class {first!r} are the negatives"
+                )
+        return (second if isinstance(second, str) else 1,)
+
+
 def classes_of(predict: Callable[[Any], Any]) -> tuple[Hashable, ...] | None:
     """The classes of the classifier that `predict` is a method of, if it is one."""
     method = getattr(predict, "func", predict)  # functools.partial
@@ -54,6 +72,10 @@ def read_predictions(
         labels = classes if classes is not None and len(classes) == width else tuple(range(width))
     worded = framed or all(isinstance(label, str) for label in labels)
     names = labels if worded else tuple(range(width))
+
+    if isinstance(output, OfTwoClasses) and classes is not None:
+        names = output.of_one_margin(classes) if width == 1 else names
+        output = None if width == 1 else output.wanted
 
     if output is None and width != 1:
         also = ", a list of them, or 'all'" if several else ""

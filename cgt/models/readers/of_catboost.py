@@ -1,6 +1,7 @@
 """Read CatBoost's models."""
 
 import json
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,18 +48,26 @@ class CatBoostReader(Reader):
     @property
     def scale(self) -> str:
         """The margin, which for most regressions is the prediction."""
-        linked = self.model.get_all_params().get("loss_function", "").startswith(_LINKED)
+        try:
+            linked = self.model.get_all_params().get("loss_function", "").startswith(_LINKED)
+        except sys.modules["catboost"].CatBoostError:  # A sum of models has no loss of its own.
+            linked = True
         return "margin" if linked or hasattr(self.model, "predict_proba") else "prediction"
+
+    @property
+    def _plain(self) -> bool:
+        """Whether `predict` returns the margin unless told otherwise."""
+        converts = is_instance(self.model, "catboost", ["CatBoostClassifier", "CatBoostRegressor"])
+        return not converts or self.scale == "prediction"
 
     @property
     def sums(self) -> Calls:
         """The methods that return the margin."""
-        plain = self.scale == "prediction"
-        return [("predict", _RAW), ("predict", {})] if plain else [("predict", _RAW)]
+        return [("predict", _RAW), ("predict", {})] if self._plain else [("predict", _RAW)]
 
     def __call__(self, rows: Any) -> Any:
         """The model's own margins."""
-        return self.model.predict(rows, **_RAW)
+        return self.model.predict(rows) if self._plain else self.model.predict(rows, **_RAW)
 
     def read(self, sample: Any) -> Reading:
         """The trees, over the numeric features and a column for each other kind of split."""
@@ -72,6 +81,8 @@ class CatBoostReader(Reader):
         trained = self.model.feature_names_
         named = set(trained) <= set(names)  # A frame's columns are then found by name.
         places = [names.index(name) for name in trained] if named else list(range(len(trained)))
+        if places != sorted(places) and trained == list(map(str, range(len(trained)))):
+            raise UnreadableError("its features have no names, and the columns are out of order")
         splits = _Splits(saved["features_info"], places)
         if "oblivious_trees" in saved:
             trees = [splits.symmetric(k, tree) for k, tree in enumerate(saved["oblivious_trees"])]

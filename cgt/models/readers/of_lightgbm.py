@@ -2,13 +2,12 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from cgt.base.numbers import Array
-from cgt.models.kinds import is_frame
+from cgt.models.kinds import is_frame, is_polars
 from cgt.models.parts import UnreadableError
 from cgt.models.readers.columns import categorical_columns, codes_among, numeric_columns
 from cgt.models.readers.reader import Calls, Reader, Reading, is_instance
@@ -38,15 +37,19 @@ def _fields(text: str) -> dict[str, str]:
 class LightGBMReader(Reader):
     """LightGBM goes left if a float64 is at most the threshold."""
 
-    _caches = ("_header",)
+    _caches = ("_known",)
+    _known: tuple[Any, dict[str, str]] = None, {}
 
     @property
     def _booster(self) -> Any:
         return self.model.booster_ if hasattr(self.model, "fit") else self.model
 
-    @cached_property
+    @property
     def _header(self) -> dict[str, str]:
-        return _fields(self._booster.model_to_string(num_iteration=1).partition("\nTree=")[0])
+        if self._known[0] is not (booster := self._booster):  # Fitting again makes a new one.
+            text = booster.model_to_string(num_iteration=1)
+            self._known = booster, _fields(text.partition("\nTree=")[0])
+        return self._known[1]
 
     @property
     def _rounds_averaged(self) -> int:
@@ -99,7 +102,8 @@ class LightGBMReader(Reader):
             raise UnreadableError("its trees do not agree on what a feature's values mean")
         outputs = int(self._header["num_tree_per_iteration"])
         trees = list(_trees(described, column, kind, outputs, self._rounds_averaged))
-        encode = _Encoder(self._booster.pandas_categorical, *by_kind[:2])
+        wrapped = self._booster is not self.model
+        encode = _Encoder(self._booster.pandas_categorical, by_kind[0], by_kind[1], wrapped)
         return Reading(Ensemble(trees, np.zeros(outputs)), encode)
 
 
@@ -154,6 +158,7 @@ class _Encoder:
     known: list[list[Hashable]] | None
     categories: Array
     zero_missing: Array
+    wrapped: bool
 
     def __call__(self, rows: Any, used: Array) -> Array:
         def recode(column: int, categories: Sequence[Hashable]) -> Array:
@@ -162,9 +167,14 @@ class _Encoder:
             return codes_among(self.known[coded.index(column)], categories, unseen=np.nan)
 
         coded = categorical_columns(rows)
-        # A frame gets a dtype that holds all its columns, but an array of integers is rounded.
-        dtype = np.float64 if is_frame(rows) or rows.dtype == np.float64 else np.float32
+        # A frame's dtype holds all its columns, and a wrapper makes objects float64. Any other
+        # array is rounded.
+        wide = is_frame(rows) or rows.dtype == np.float64 or (self.wrapped and rows.dtype == object)
+        dtype = np.float64 if wide else np.float32
         columns = numeric_columns(rows, used, dtype, recode=recode if coded else None)
+        narrow = is_polars(rows) and rows[:1].to_numpy().dtype != np.float64
+        if narrow and not np.array_equal(columns, columns.astype(np.float32), equal_nan=True):
+            raise UnreadableError("only some versions round such integers: cast them to floats")
         columns[np.abs(columns) <= _ZERO] = 0
         for k in used.searchsorted(self.categories):
             columns[k] = np.trunc(columns[k])

@@ -1,5 +1,6 @@
 """Read scikit-learn's trees, forests, gradient boostings and linear models."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from cgt.base.numbers import Array
 from cgt.base.rounding import EPSILON
-from cgt.models.kinds import is_sparse
+from cgt.models.kinds import is_frame, is_sparse
 from cgt.models.linear import Linear
 from cgt.models.parts import UnreadableError
 from cgt.models.readers.columns import numeric_columns
@@ -102,6 +103,10 @@ class _MarginReader(Reader):
         """The method that returns the margin, if there is one."""
         return [] if self._logarithmic else [(self._method, {})]
 
+    def _reading(self, *parts: Any, **options: Any) -> Reading:
+        # The logarithm of a rounded number is off by an epsilon, however small it is itself.
+        return replace(Reading(*parts, **options), least_size=float(self._logarithmic))
+
     def __call__(self, rows: Any) -> Any:
         """The model's own margins."""
         return np.log(super().__call__(rows)) if self._logarithmic else super().__call__(rows)
@@ -138,10 +143,12 @@ class HistogramReader(_MarginReader):
         ]
         ensemble = Ensemble(trees, np.ravel(private["_baseline_prediction"]))
         if (encoder := private["_preprocessor"]) is None:
-            return Reading(ensemble, _DOUBLE_COLUMNS)
+            return self._reading(ensemble, _DOUBLE_COLUMNS)
         features = sources_before(encoder, sample)
         categories_first = np.argsort(~self.model.is_categorical_, kind="stable")
-        return Reading(ensemble, partial(_after, encoder), [features[j] for j in categories_first])
+        return self._reading(
+            ensemble, partial(_after, encoder), [features[j] for j in categories_first]
+        )
 
 
 def _after(encoder: Any, rows: Any, used: Array) -> Array:
@@ -176,6 +183,8 @@ class LinearReader(_MarginReader):
         base = np.ravel(self.model.intercept_) * np.ones(len(coefficients))
         if hasattr(self.model, "x_weights_"):  # Partial least squares centres the rows first.
             base -= coefficients @ vars(self.model)["_x_mean"]
+        dtypes = [stored.dtype, *(sample.dtypes if is_frame(sample) else [sample.dtype])]
         # libsvm predicts by a sum over its support vectors, whose terms mostly cancel.
-        precision = SINGLE if hasattr(self.model, "support_vectors_") else EPSILON
-        return Reading(Linear(coefficients, base), _DOUBLE_COLUMNS, precision=precision)
+        rough = hasattr(self.model, "support_vectors_") or "float32" in str(dtypes).lower()
+        precision = SINGLE if rough else EPSILON
+        return self._reading(Linear(coefficients, base), _DOUBLE_COLUMNS, precision=precision)

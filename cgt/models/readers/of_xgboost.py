@@ -5,7 +5,6 @@ import math
 import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -34,8 +33,6 @@ def reader_for(model: Any) -> Reader | None:
 class XGBoostReader(Reader):
     """XGBoost rounds a number to float32, and goes left if it is below the threshold."""
 
-    _caches = ("_settings",)
-
     @property
     def _wrapped(self) -> bool:
         return hasattr(self.model, "get_booster")
@@ -44,15 +41,15 @@ class XGBoostReader(Reader):
     def _booster(self) -> Any:
         return self.model.get_booster() if self._wrapped else self.model
 
-    @cached_property
+    @property
     def _settings(self) -> dict[str, Any]:
         return json.loads(self._booster.save_config())["learner"]
 
     @property
     def scale(self) -> str:
         """The margin, which for most regressions is the prediction."""
-        objective = self._settings["objective"]["name"]
-        single = self._settings["learner_model_param"].get("num_target", "1") == "1"
+        objective = (settings := self._settings)["objective"]["name"]
+        single = settings["learner_model_param"].get("num_target", "1") == "1"
         plain = objective in _PLAIN or objective.startswith("rank:")
         plain |= objective == "reg:quantileerror" and single  # Several may be sorted afterwards.
         return "prediction" if plain and not hasattr(self.model, "predict_proba") else "margin"
@@ -60,9 +57,9 @@ class XGBoostReader(Reader):
     @property
     def classes(self) -> tuple[Hashable, ...] | None:
         """A classifier's classes."""
-        if self._settings["learner_model_param"].get("num_target", "1") != "1":
+        if (settings := self._settings)["learner_model_param"].get("num_target", "1") != "1":
             return None
-        binary = self._settings["objective"]["name"].startswith("binary:")
+        binary = settings["objective"]["name"].startswith("binary:")
         return super().classes or ((0, 1) if binary else None)
 
     @property
@@ -104,9 +101,11 @@ class XGBoostReader(Reader):
 
 def _base(learner: dict[str, Any]) -> Array:
     settings, objective = learner["learner_model_param"], learner["objective"]["name"]
-    scores = np.array(settings["base_score"].strip("[]").split(","), dtype=np.float32).astype(float)
-    if objective in _LOGIT or objective in _LOG:
-        scores = np.log(scores / (1 - scores) if objective in _LOGIT else scores)
+    scores = np.array(settings["base_score"].strip("[]").split(","), dtype=np.float32)
+    if objective in _LOGIT:  # In this form and in float32, whose rounding shows near 1.
+        scores = -np.log(1 / scores - 1)
+    elif objective in _LOG:
+        scores = np.log(scores)
     return scores * np.ones(max(int(settings["num_class"]), int(settings.get("num_target", 1))))
 
 

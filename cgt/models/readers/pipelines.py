@@ -5,9 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from cgt.base.numbers import Array
+from cgt.models.kinds import is_pandas
+from cgt.models.parts import UnreadableError
 from cgt.models.readers.reader import Calls, Reader, Reading, Sources
-from cgt.models.readers.steps import behind, sources_after
+from cgt.models.readers.steps import behind, runs_own_code, sources_after
 
 
 def _transformed(steps: Sequence[Any], rows: Any) -> Any:
@@ -19,9 +23,14 @@ def _transformed(steps: Sequence[Any], rows: Any) -> Any:
 
 
 def _encode(
-    steps: Sequence[Any], last: Callable[[Any, Array], Array], rows: Any, used: Array
+    steps: Sequence[Any], last: Callable[[Any, Array], Array], doubted: bool, rows: Any, used: Array
 ) -> Array:
-    return last(_transformed(steps, rows), used)
+    columns = last(_transformed(steps, rows), used)
+    if doubted and is_pandas(rows):  # A mixed row has the label of the row that is explained.
+        relabelled = last(_transformed(steps, rows.set_axis(-1 - np.arange(len(rows)))), used)
+        if not np.array_equal(columns, relabelled, equal_nan=True):
+            raise UnreadableError("one of its steps reads the index, or is random")
+    return columns
 
 
 class PipelineReader(Reader):
@@ -68,6 +77,5 @@ class PipelineReader(Reader):
             sources = behind(sources, reading.sources)
         elif reading.sources is not None:
             sources = [behind(sources, columns) for columns in reading.sources]
-        return replace(
-            reading, encode=partial(_encode, self._steps, reading.encode), sources=sources
-        )
+        encode = partial(_encode, self._steps, reading.encode, any(map(runs_own_code, self._steps)))
+        return replace(reading, encode=encode, sources=sources)

@@ -23,13 +23,15 @@ class Reading:
     """A model's structure, and how the user's rows become the columns that it reads.
 
     ``encode(rows, used)`` gives those columns as the rows of a float array. Without `sources`, they
-    are the features themselves. `precision` is the epsilon of the model's own sums.
+    are the features themselves. `precision` is the epsilon of the model's own sums, whose
+    rounding is at least that of a number of `least_size`.
     """
 
     structure: Structure
     encode: Callable[[Any, Array], Array]
     sources: Sources | None = None
     precision: float = EPSILON
+    least_size: float = 0.0
 
 
 class Reader:
@@ -92,15 +94,16 @@ def is_instance(model: Any, library: str, names: Iterable[str]) -> bool:
 
 def is_genuine(model: Any, library: str) -> bool:
     """Whether nobody has replaced a method that the library's predictions may go through."""
-    theirs = [base for base in type(model).__mro__ if library_of(base) == library]
-    if not theirs:
-        return False
-    added = type(model).__mro__[: type(model).__mro__.index(theirs[0])]
-    spaces = [vars(model), *(vars(base) for base in added)]
+    bases = type(model).__mro__
+    theirs = [library_of(base) in (library, "sklearn") for base in bases]
+    # The instance comes first, and then each class, with the classes whose methods it would hide.
+    spaces = [(getattr(model, "__dict__", {}), 0)]
+    spaces += [(vars(base), k) for k, base in enumerate(bases) if not theirs[k]]
     replaced = (
         name
-        for space in spaces
+        for space, place in spaces
         for name, value in space.items()
-        if (callable(value) or hasattr(value, "__get__")) and hasattr(theirs[0], name)
+        if (callable(value) or hasattr(value, "__get__"))
+        and any(theirs[k] and name in vars(bases[k]) for k in range(place, len(bases)))
     )
-    return all(name == "fit" or name.startswith(("__", "set_")) for name in replaced)
+    return any(theirs) and all(n == "fit" or n.startswith(("__", "set_")) for n in replaced)

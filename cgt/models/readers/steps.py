@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cgt.models.kinds import is_frame
-from cgt.models.readers.reader import Sources, is_genuine, is_instance
+from cgt.models.readers.reader import Sources, is_genuine, is_instance, library_of
 
 # The transformers that name each column after all of those that it is computed from.
 _NAMING = (
@@ -82,6 +82,18 @@ def _through(step: Any, sources: Sources) -> Sources:
     if is_a("FunctionTransformer") and (step.func is None or _is_elementwise(step.func)):
         return sources
     return _by_names(step, sources) if is_a(*_NAMING) else union(sources)
+
+
+def runs_own_code(step: Any) -> bool:
+    """Whether some part of a step is not scikit-learn's, and so might read anything."""
+    parts = [step, *step.get_params().values()] if hasattr(step, "get_params") else [step]
+    for part in (part for part in parts if hasattr(part, "transform")):
+        function = getattr(part, "func", None)
+        if library_of(type(part)) != "sklearn" or not (
+            function is None or _is_elementwise(function)
+        ):
+            return True
+    return False
 
 
 def _is_elementwise(function: Any) -> bool:

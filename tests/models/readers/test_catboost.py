@@ -67,3 +67,10 @@ def test_paths_are_catboosts_own_values():
     found = cgt.explain(model, X, "paths")
     theirs = model.get_feature_importance(catboost.Pool(X), type="ShapValues")
     np.testing.assert_allclose(np.c_[found.values, [found.baseline] * len(X)], theirs, atol=1e-12)
+
+
+def test_a_ranker_and_a_sum_of_models():
+    ranker = catboost.CatBoostRanker(**SMALL).fit(X, CLASSES, group_id=np.arange(len(X)) // 30)
+    assert_explains(ranker, ranker.predict, X[:3], X[10:22])
+    model = catboost.CatBoostRegressor(**SMALL).fit(X, Y)
+    check(catboost.sum_models([model, model], [0.3, 2]))

@@ -112,3 +112,23 @@ def test_paths_are_lightgbms_own_contributions():
     found = cgt.explain(model, X, "paths")
     ours = np.c_[found.values, [found.baseline] * len(X)]
     np.testing.assert_allclose(ours, model.predict(X, pred_contrib=True), atol=1e-12)
+
+
+def test_an_array_of_objects_is_rounded_by_a_booster_alone():
+    times = 1.7e9 + 100 * np.nan_to_num(X)
+    model = lgb.LGBMRegressor(**SMALL).fit(times, Y)
+    check(model, times.astype(object))
+    check(model.booster_, times.astype(object))
+
+
+def test_a_game_follows_a_model_that_is_fitted_again():
+    model = lgb.LGBMRegressor(**SMALL).fit(X, Y)
+    game = cgt.MaskedGame(model, X[0], X[1:5])
+    cgt.shapley(game)
+    model.set_params(boosting_type="rf", subsample=0.5, subsample_freq=1).fit(X, Y)
+    assert sum(cgt.shapley(game)) == pytest.approx(model.predict(X[:5]) @ [1, *[-0.25] * 4])
+
+
+def test_two_classes_with_two_margins():
+    model = lgb.LGBMClassifier(**SMALL, objective="multiclass", num_class=2).fit(X, CLASSES > 0)
+    assert check(model).outputs == (0, 1)

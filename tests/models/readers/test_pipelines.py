@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import preprocessing as steps
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -120,3 +121,14 @@ def test_a_search_is_its_best_model():
     model = make_pipeline(steps.StandardScaler(), LogisticRegression())
     search = GridSearchCV(model, {"logisticregression__C": [0.1, 1]}, cv=2).fit(X, CLASSES)
     assert_explains(search, search.decision_function, X[:2], X[10:18], "coefficients")
+
+
+def test_a_step_that_reads_a_few_labels_is_not_trusted():
+    def off_on_holidays(rows):
+        return rows.mul(~rows.index.isin([5, 101]), axis=0)
+
+    table = pd.DataFrame(X, columns=list("abcde"))
+    for function, structure in [(off_on_holidays, None), (lambda rows: rows**2, "coefficients")]:
+        columns = make_column_transformer((steps.FunctionTransformer(function), ["c"]))
+        found = cgt.explain(make_pipeline(columns, Ridge()).fit(table, Y), table, table[10:15])
+        assert (found.structure, found["c"][5] == 0) == (structure, structure is None)

@@ -135,3 +135,10 @@ def test_a_path_through_80_features():
     np.testing.assert_allclose(found.interactions[0], np.where(np.eye(80), 1 / 80, 1 / 79))
     paths = cgt.explain(model, rows[80:], "paths")
     assert paths.values.sum() + paths.baseline == pytest.approx(1, abs=1e-12)
+
+
+def test_rounding_is_not_taken_for_a_wrong_reading():
+    counts = np.random.default_rng(0).poisson(np.exp(0.05 * X[:, 0]))
+    single = X.astype(np.float32)
+    assert cgt.explain(linear_model.PoissonRegressor().fit(X, counts), X, X).structure
+    assert cgt.explain(linear_model.SGDRegressor().fit(single, Y), single, single).structure

@@ -136,3 +136,7 @@ def test_the_binary_format_holds_what_the_text_does():
 
     compare(ubjson.loads(bytes(booster.save_raw("ubj"))), json.loads(booster.save_raw("json")))
     assert ubjson.loads(b"[ZTi\xffSU\x01a[]]") == [None, True, -1, "a", []]
+
+
+def test_a_base_score_near_1():
+    check(xgb.XGBClassifier(**SMALL, base_score=0.9999).fit(X, CLASSES > 0))
