@@ -2,6 +2,7 @@
 from . import (
     estimators as estimators,
     games as games,
+    maskers as maskers,
     plots as plots,
     steps as steps,
     structure as structure,

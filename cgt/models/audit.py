@@ -63,7 +63,9 @@ class Audit:
         masks = np.random.default_rng(0).random((FEW_ROWS, players_of_features.max() + 1)) < 0.5
         which = np.arange(FEW_ROWS) % ours.shape[1]
         start = theirs.shape[1] - others
-        mixed = mixer_for(*sides).mix(masks[:, players_of_features], which, start, start + others)
+        mixed = mixer_for(*sides).mix_each(
+            masks[:, players_of_features], which, start, start + others
+        )
         columns = np.where(
             masks.T[self._owners, :, None], ours[:, which, None], theirs[:, None, start:]
         )

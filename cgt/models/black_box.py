@@ -18,7 +18,7 @@ from cgt.estimators.methods import choose
 from cgt.estimators.shapley import estimate_banzhaf, estimate_shapley
 from cgt.models.enumeration import enumerate_rows
 from cgt.models.explanation import Explanation
-from cgt.models.maskers.masker import Masker
+from cgt.models.maskers.masker import MaskedModel
 from cgt.models.noise import differ, is_noisy
 from cgt.models.question import Question, Subject
 from cgt.models.rows import ManagedRows, RowGame, Rows
@@ -64,7 +64,7 @@ def _default_budget(players: int, background: int, method: str, noisy: bool) -> 
 
 
 def _plan(
-    masker: Masker, active: Masks, budget: int | None, method: str
+    masker: MaskedModel, active: Masks, budget: int | None, method: str
 ) -> tuple[Array, dict[int, int], bool]:
     """The rows to enumerate, the budget of each of the others, and whether noise was seen."""
     counts = active.sum(axis=1).tolist()
@@ -145,7 +145,7 @@ def _estimate_rows(
     return methods, spent
 
 
-def _baseline(masker: Masker, first: Worths, baselines: Array) -> Array:
+def _baseline(masker: MaskedModel, first: Worths, baselines: Array) -> Array:
     """One for all rows, unless the model may have told them apart by their labels."""
     if len(baselines) == 1:
         return baselines[0]
@@ -180,7 +180,7 @@ def explain_by_calls(
 ) -> Explanation:
     """The explanation from the model's predictions alone. `note` says why it was not read."""
     budget, method, n_jobs = question.budget, question.method, question.n_jobs
-    masker = subject.masker(X, background, question.groups, several=True)
+    masker = subject.masked(X, background, question, several=True)
     n, rows, local, active = len(masker.roster), masker.instances, Rows(masker), masker.active()
     first = masker.measure(np.zeros((1, n), dtype=bool), np.zeros(1, dtype=np.int64))
     outputs = len(masker.outputs)
@@ -223,4 +223,5 @@ def explain_by_calls(
         method=", ".join(sorted(methods - {"exact"})) or "exact",
         evaluations=spent,
         note=note,
+        **masker.mixer.details(),
     )

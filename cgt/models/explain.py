@@ -12,7 +12,7 @@ from cgt.running.resources import CheckpointLike
 def explain(
     predict: Any,
     X: Any,
-    background: Any,
+    background: Any = None,
     budget: int | None = None,
     rng: Any = None,
     n_jobs: int | None = None,
@@ -23,6 +23,9 @@ def explain(
     method: str = "auto",
     index: Literal["shapley", "banzhaf"] = "shapley",
     order: int = 1,
+    masker: Any = None,
+    batch_size: int | None = None,
+    precision: float | None = None,
 ) -> Explanation:
     """The Shapley values of the features for each row, as in `MaskedGame`.
 
@@ -69,6 +72,14 @@ def explain(
         Which values, and which pair index.
     order : {1, 2}
         With 2, the result has `interactions`. A black box may then have up to 16 players.
+    masker : cgt.maskers.Masker, optional
+        What an absent feature means, if not a value from the background.
+    batch_size : int, optional
+        The most inputs in one call of the model. The default is 65,536 rows, fewer if they are
+        wide, or what the masker suggests.
+    precision : float, optional
+        For a black box, go on until each 95% interval reaches at most this far to each side.
+        `budget` is then a ceiling, and a warning says if it came first.
 
     Returns
     -------
@@ -91,5 +102,7 @@ def explain(
     array([[[4., 4.],
             [4., 3.]]])
     """
-    question = Question(groups, index, order, budget, method, rng, n_jobs)
+    question = Question(
+        groups, index, order, budget, method, rng, n_jobs, masker, batch_size, precision
+    )
     return Routes(Subject(predict, output), background, question, serving=False)(X, checkpoint)

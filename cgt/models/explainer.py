@@ -91,8 +91,10 @@ class Routes:
             raise ValueError(
                 f"'paths' is solved exactly, so it takes no method={question.method!r}"
             )
-        self._reader = None if sampling else subject.reader
-        self._obstacle = None if sampling else subject.obstacle
+        if self._paths and question.masker is not None:
+            raise ValueError("'paths' is a game of its own, so it takes no masker")
+        calls = sampling or question.masker is not None
+        self._reader, self._obstacle = (None, None) if calls else (subject.reader, subject.obstacle)
         self._background = None if self._paths else background
         self._layout = layout_of(self._background)
         self._prepared: dict[Layout, _Prepared] = {}
@@ -150,7 +152,7 @@ class Explainer:
     ----------
     model : fitted model or callable
     background : rows, or "paths"
-    groups, output, index, order, budget, method, rng, n_jobs
+    groups, output, index, order, budget, method, rng, n_jobs, masker, batch_size, precision
         As for `explain`.
 
     Examples
@@ -166,7 +168,7 @@ class Explainer:
     def __init__(
         self,
         model: Any,
-        background: Any,
+        background: Any = None,
         *,
         groups: Groups | None = None,
         output: Any = None,
@@ -176,8 +178,12 @@ class Explainer:
         method: str = "auto",
         rng: Any = None,
         n_jobs: int | None = None,
+        masker: Any = None,
+        batch_size: int | None = None,
+        precision: float | None = None,
     ) -> None:
-        question = Question(copy.deepcopy(groups), index, order, budget, method, rng, n_jobs)
+        calling = budget, method, rng, n_jobs, masker, batch_size, precision
+        question = Question(copy.deepcopy(groups), index, order, *calling)
         subject = Subject(model, output)
         if subject.reader is not None and subject.reader.knows_structure:
             import cloudpickle

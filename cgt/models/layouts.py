@@ -32,13 +32,13 @@ def layout_of(table: Any) -> Layout | None:
 def rows_of(mixer: Mixer) -> Any:
     """A mixer's instances, as the model gets them."""
     everything = np.broadcast_to(True, (mixer.instances, len(mixer.features)))
-    return mixer.mix(everything, np.arange(mixer.instances), 0, 1)
+    return mixer.mix_each(everything, np.arange(mixer.instances), 0, 1)
 
 
 def background_of(mixer: Mixer) -> Any:
     """A mixer's background, as the model gets it."""
     nothing = np.zeros((1, len(mixer.features)), dtype=bool)
-    return mixer.mix(nothing, np.zeros(1, dtype=np.int64), 0, mixer.rows)
+    return mixer.mix_each(nothing, np.zeros(1, dtype=np.int64), 0, mixer.rows)
 
 
 def features_of(table: Any) -> Roster:

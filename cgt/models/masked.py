@@ -12,7 +12,7 @@ from cgt.base.players import Groups
 from cgt.base.rounding import Worths
 from cgt.base.weighting import Weighting
 from cgt.models.layouts import background_of, rows_of
-from cgt.models.question import Subject, reader_behind
+from cgt.models.question import Question, Subject, reader_behind
 from cgt.models.structured import Structured
 
 
@@ -40,6 +40,8 @@ class MaskedGame(Game):
     output : int or label, optional
         Which column of the prediction to explain. Required if there are several. A number is
         a position. Text is a column's name or a class of the model, so "1" is the class 1.
+    masker, batch_size
+        As for `explain`.
 
     Examples
     --------
@@ -56,18 +58,24 @@ class MaskedGame(Game):
         self,
         predict: Any,
         x: Any,
-        background: Any,
+        background: Any = None,
         groups: Groups | None = None,
         output: Hashable | None = None,
+        *,
+        masker: Any = None,
+        batch_size: int | None = None,
     ) -> None:
         subject = Subject(predict, output)
         if subject.several:
             raise ValueError(f"output must be one output, not {output!r}; cgt.explain takes many")
-        self._masker = subject.masker(x, background, groups, several=False)
+        self._masker = subject.masked(
+            x, background, Question(groups, masker=masker, batch_size=batch_size), several=False
+        )
         if self._masker.instances != 1:
             raise ValueError(
                 f"x must be one row, but it has {self._masker.instances}; cgt.explain takes many"
             )
+        self._plain = masker is None
         super().__init__(self._masker.roster)
 
     @property
@@ -94,7 +102,7 @@ class MaskedGame(Game):
         # It is read afresh each time, since the worths too follow a model that is fitted again.
         masker, mixer = self._masker, self._masker.mixer
         reader = None if weighting.exact else reader_behind(masker.predict)[0]
-        if reader is None:
+        if reader is None or not self._plain:
             return None
         row, asked = rows_of(mixer), (masker.predict, masker.classes, masker.output)
         try:

@@ -4,7 +4,7 @@ import numpy as np
 
 from cgt.base.numbers import Array, Masks
 from cgt.base.rounding import Worths, relative_error
-from cgt.models.maskers.masker import Masker
+from cgt.models.maskers.masker import MaskedModel
 
 # Beside each row's own prediction, one coalition in 64 is repeated, within these limits.
 _SHARE, _FEWEST, _MOST = 64, 7, 128
@@ -45,7 +45,7 @@ def _sizes(means: Worths) -> Array:
     return np.maximum(sizes, np.median(sizes, axis=0))
 
 
-def is_noisy(masker: Masker, active: Masks, rows: Array) -> bool:
+def is_noisy(masker: MaskedModel, active: Masks, rows: Array) -> bool:
     """Whether some coalitions of these rows are worth something else the second time."""
     masks, which = _sample(active, rows)
     first = masker.measure(masks, which)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from cgt.base.players import Blocks, Groups, Roster
 from cgt.base.weighting import INDICES
 from cgt.models.explanation import Explanation
 from cgt.models.kinds import is_pandas
-from cgt.models.maskers.masker import Masker
+from cgt.models.maskers.masker import MaskedModel
 from cgt.models.maskers.outputs import OfTwoClasses, classes_of
 from cgt.models.readers import reader_of
 from cgt.models.readers.reader import Reader
@@ -35,6 +36,9 @@ class Question:
     method: str = "auto"
     rng: Any = None
     n_jobs: int | None = None
+    masker: Any = None
+    batch_size: int | None = None
+    precision: float | None = None
 
     def __post_init__(self) -> None:
         require_choice(self.index, "index", INDICES)
@@ -45,8 +49,17 @@ class Question:
                 f"order must be 1 or 2, not {self.order}; "
                 "cgt.interactions(cgt.MaskedGame(...), order) has larger sets, for one row"
             )
-        if self.budget is not None:
-            object.__setattr__(self, "budget", require_count(self.budget, "budget"))
+        for name in ("budget", "batch_size"):
+            if (count := getattr(self, name)) is not None:
+                object.__setattr__(self, name, require_count(count, name))
+        if self.precision is not None and not (
+            isinstance(self.precision, Real) and self.precision > 0
+        ):
+            raise ValueError(f"precision must be a positive number, not {self.precision!r}")
+        if self.masker is not None and (
+            isinstance(self.masker, type) or not hasattr(self.masker, "bind")
+        ):
+            raise TypeError(f"masker must be such as cgt.maskers.Text(), not {self.masker!r}")
 
     def require_room(self, rows: int, players: int, outputs: int) -> None:
         """Refuse a result that is too large to hold."""
@@ -108,10 +121,18 @@ class Subject:
             elif self.scale == "probability" and output is None:
                 self.output = 1
 
-    def masker(self, X: Any, background: Any, groups: Groups | None, several: bool) -> Masker:
+    def masked(self, X: Any, background: Any, question: Question, several: bool) -> MaskedModel:
         """What calls the function on mixed rows."""
-        return Masker(
-            self.predict, X, background, groups, self.output, several, classes=self.classes
+        return MaskedModel(
+            self.predict,
+            X,
+            background,
+            question.groups,
+            self.output,
+            several,
+            classes=self.classes,
+            masker=question.masker,
+            batch_size=question.batch_size,
         )
 
     def explanation(

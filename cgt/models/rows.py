@@ -11,7 +11,7 @@ from cgt.base.game import Game, batch_size, note_coalitions
 from cgt.base.lattice import bitmasks_of, masks_at
 from cgt.base.numbers import Array, Masks, as_numbers
 from cgt.base.rounding import Worths
-from cgt.models.maskers.masker import Masker
+from cgt.models.maskers.masker import MaskedModel
 from cgt.running.resources import Resources
 from cgt.running.runner import Runner
 
@@ -23,7 +23,7 @@ class Rows:
 
     one_by_one = False
 
-    def __init__(self, masker: Masker) -> None:
+    def __init__(self, masker: MaskedModel) -> None:
         self.masker, self.n = masker, len(masker.roster)
 
     @property
@@ -35,7 +35,9 @@ class Rows:
         """The rows as the model sees them."""
         count, mixer = self.masker.instances, self.masker.mixer
         return np.asarray(
-            mixer.mix(np.ones((count, len(mixer.features)), dtype=bool), np.arange(count), 0, 1)
+            mixer.mix_each(
+                np.ones((count, len(mixer.features)), dtype=bool), np.arange(count), 0, 1
+            )
         )
 
     def means(self, masks: Masks, which: Array) -> Array:
@@ -76,7 +78,7 @@ class Rows:
 class ManagedRows(Rows):
     """The same through a call's workers and checkpoint."""
 
-    def __init__(self, masker: Masker, opened: Resources) -> None:
+    def __init__(self, masker: MaskedModel, opened: Resources) -> None:
         super().__init__(masker)
         opened.claim(masker.roster, self._subject(opened))
         claim = opened.identify(masker, "explain")

@@ -88,4 +88,4 @@ def hold_constant(table: Any, keep: Masks) -> Any:
         cells = first.to_numpy() if is_frame(first) else first
         fullest = int(np.argmin([sum(map(is_missing, row)) for row in cells.tolist()]))
     mixer = mixer_for(table, take(table, [fullest]))
-    return mixer.mix(np.broadcast_to(keep, (rows, len(keep))), np.arange(rows), 0, 1)
+    return mixer.mix_each(np.broadcast_to(keep, (rows, len(keep))), np.arange(rows), 0, 1)

@@ -6,9 +6,9 @@ import numpy as np
 
 from cgt.base.numbers import Array, Masks
 from cgt.base.players import Roster
-from cgt.kernels.rows import mix_rows
+from cgt.kernels.rows import mix_pairs, mix_rows
 from cgt.models.kinds import as_rows
-from cgt.models.maskers.mixer import differing, require_width
+from cgt.models.maskers.mixer import Mixer, differing, first_copies, require_width, same
 
 # Fewer masks than this do not repay loading the kernel.
 _MASKS_FOR_KERNEL = 1024
@@ -23,10 +23,8 @@ def common_dtype(lead: Array, other: Array) -> np.dtype[Any]:
     return np.result_type(lead, other)
 
 
-class ArrayMixer:
+class ArrayMixer(Mixer):
     """Mixes numpy rows, in a dtype that holds both sides."""
-
-    index = None
 
     def __init__(self, x: Any, background: Any) -> None:
         own, rows = as_rows(x, "x"), as_rows(background, "background")
@@ -36,9 +34,17 @@ class ArrayMixer:
         dtype = common_dtype(own, rows) if x_leads else common_dtype(rows, own)
         self._x, self._background = (np.ascontiguousarray(a, dtype) for a in (own, rows))
         self.features = Roster(own.shape[1], "feature")
-        self.instances, self.rows, self.cells = len(own), len(rows), own.shape[1]
+        self.instances, self.rows = len(own), len(rows)
 
-    def mix(self, keep: Masks, which: Array, start: int, stop: int) -> Array:
+    def mix(self, keep: Masks, which: Array, others: Array) -> Array:
+        """Rows with the kept features of an instance, and the rest of a background row."""
+        if self._x.dtype not in (np.float32, np.float64) or len(keep) < _MASKS_FOR_KERNEL:
+            return np.where(keep, self._x[which], self._background[others])
+        mixed = np.empty(keep.shape, self._x.dtype)
+        mix_pairs(np.ascontiguousarray(keep), which, others, self._x, self._background, mixed)
+        return mixed
+
+    def mix_each(self, keep: Masks, which: Array, start: int, stop: int) -> Array:
         """For each mask in turn, background rows start..stop with its instance's kept features."""
         rows = self._background[start:stop]
         floats = rows.dtype in (np.float32, np.float64)
@@ -49,7 +55,15 @@ class ArrayMixer:
             mixed = np.where(keep[:, None, :], self._x[which, None, :], rows)
         return mixed.reshape(-1, rows.shape[1])
 
-    def differs(self) -> Masks:
+    def differs(self, which: Array, others: Array) -> Masks:
+        """For each instance with its background row, the features with another value."""
+        return ~same(self._x[which], self._background[others])
+
+    def originals(self) -> Array:
+        """For each row of the background, the first that equals it."""
+        return super().originals() if self._x.dtype == object else first_copies(self._background)
+
+    def active(self) -> Masks:
         """By instance and feature, whether any background row has another value."""
         return differing(self._x, self._background)
 

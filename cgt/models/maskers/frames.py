@@ -1,6 +1,7 @@
-"""Match the columns of two sides by name, whichever library they come from."""
+"""What frames share, whichever library they come from: columns that are matched by name."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from cgt.base.numbers import Array, Masks
 from cgt.base.players import Roster
 from cgt.models.kinds import as_rows, is_frame, is_pandas, is_polars, is_series, require_rows
-from cgt.models.maskers.mixer import require_width
+from cgt.models.maskers.mixer import Mixer, differing, first_copies, require_width
 
 
 def _named_columns(data: Any, name: str) -> dict[Hashable, Any]:
@@ -46,6 +47,33 @@ def matched_columns(x: Any, background: Any) -> dict[Hashable, tuple[Any, Any]]:
     return {name: (own[name], others[name]) for name in (others if isinstance(x, Mapping) else own)}
 
 
-def picks(kept: Masks, which: Array, instances: int, start: int, stop: int) -> Array:
-    """Where a feature's mixed values are, in a column of the instances and then the background."""
-    return np.where(kept[:, None], which[:, None], instances + np.arange(start, stop)).ravel()
+class FrameMixer(Mixer):
+    """Mixes frames column by column. Each column holds the instances, and then the background."""
+
+    _caches = ("_codes",)
+
+    def picks(self, keep: Masks, which: Array, others: Array) -> Iterator[Array]:
+        """For each feature, where its mixed values are in its column."""
+        theirs = self.instances + others
+        return (theirs + kept * (which - theirs) for kept in np.ascontiguousarray(keep.T))
+
+    def codes_of(self, feature: int) -> Array:
+        """Whole numbers for a column, which are equal only where the model gets equal values."""
+        raise NotImplementedError
+
+    @cached_property
+    def _codes(self) -> list[Array]:
+        codes = np.column_stack([self.codes_of(j) for j in range(len(self.features))])
+        return np.split(codes.astype(np.int32), [self.instances])
+
+    def differs(self, which: Array, others: Array) -> Masks:
+        """For each instance with its background row, the features with another value."""
+        return self._codes[0][which] != self._codes[1][others]
+
+    def active(self) -> Masks:
+        """By instance and feature, whether any background row has another value."""
+        return differing(*self._codes)
+
+    def originals(self) -> Array:
+        """For each row of the background, the first that equals it."""
+        return first_copies(self._codes[1])

@@ -15,11 +15,11 @@ from cgt.models.maskers.labels import needs_renumbering
 from cgt.models.maskers.mixer import Mixer
 from cgt.models.maskers.outputs import Outputs, classes_of, read_predictions
 
-MOST_ROWS_PER_CALL = 2**16
-
 
 def mixer_for(x: Any, background: Any) -> Mixer:
     """The mixer for x's kind. A vector or a Series takes the kind of a background frame."""
+    if background is None:
+        raise TypeError("background is missing: pass some rows, or for text or images a masker=")
     if is_sparse(x) or is_sparse(background):
         from cgt.models.maskers.sparse import SparseMixer
 
@@ -36,7 +36,7 @@ def mixer_for(x: Any, background: Any) -> Mixer:
     return ArrayMixer(x, background)
 
 
-class Masker:
+class MaskedModel:
     """A model, its instances, its background, and the outputs to keep.
 
     `output` is one column or None. With `several`, it may also be a list, or "all".
@@ -56,18 +56,22 @@ class Masker:
         several: bool = False,
         *,
         classes: tuple[Hashable, ...] | None = None,
+        masker: Any = None,
+        batch_size: int | None = None,
     ) -> None:
         if not callable(predict):
             raise TypeError(
                 f"predict must be a function such as model.predict, not {type(predict).__name__}"
             )
-        self.mixer = mixer_for(x, background)
+        self.mixer = mixer_for(x, background) if masker is None else masker.bind(x, background)
+        self.mixer.features = Roster(self.mixer.features, "feature")
         roster, self.blocks = self.mixer.features.partition(() if groups is None else groups)
         self.roster, self.instances = Roster(roster), self.mixer.instances
         self.classes = classes_of(predict) if classes is None else classes
         self._owners, self._predict = owners_of(self.blocks), predict
         self._output, self._several = output, several
-        self._rows_per_call = min(MOST_ROWS_PER_CALL, max(BATCH_CELLS // self.mixer.cells, 1))
+        usual = min(self.mixer.batch_size, max(BATCH_CELLS // self.mixer.cells, 1))
+        self._rows_per_call = usual if batch_size is None else batch_size
         most = min(self._rows_per_call // self.mixer.rows, BATCH_CELLS // len(self._owners))
         self.batch_size = 1 << (max(most, 1).bit_length() - 1)
         # Facts about the model that only its predictions show: its columns, the machine epsilon
@@ -92,9 +96,31 @@ class Masker:
 
     def active(self) -> Masks:
         """By instance and player, whether masking changes anything that the model gets."""
-        members = np.concatenate(self.blocks)
+        return self._by_player(self.mixer.active())
+
+    def differs(self, which: Array, others: Array) -> Masks:
+        """The same for each instance with one row of the background."""
+        return self._by_player(self.mixer.differs(which, others))
+
+    @property
+    def _grouped(self) -> bool:
+        return not np.array_equal(self._owners, np.arange(len(self._owners)))
+
+    def _by_player(self, flags: Masks) -> Masks:
+        if not self._grouped:
+            return flags
         starts = np.cumsum([0, *map(len, self.blocks[:-1])])
-        return np.logical_or.reduceat(self.mixer.differs()[:, members], starts, axis=1)
+        return np.logical_or.reduceat(flags[:, np.concatenate(self.blocks)], starts, axis=1)
+
+    def predictions(self, masks: Masks, which: Array, others: Array) -> Array:
+        """The outputs for each mask, with the instance in `which` and the row in `others`."""
+        step = min(self._rows_per_call, max(8 * BATCH_CELLS // len(self._owners), 1))
+        parts, grouped = [], self._grouped
+        for some in (slice(start, start + step) for start in range(0, len(masks), step)):
+            keep = masks[some][:, self._owners] if grouped else masks[some]
+            rows = self._labelled(self.mixer.mix(keep, which[some], others[some]))
+            parts.append(self._call(rows, len(keep)))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def means(self, masks: Masks, which: Array) -> Array:
         """The outputs' means over the background, for each mask with the instance in `which`."""
@@ -121,19 +147,24 @@ class Masker:
             yield masks[batch][:, self._owners], which[batch]
 
     def _predictions(self, keep: Masks, which: Array) -> Iterator[Array]:
-        """Floats by mask, background row and output, for one call of the model at a time."""
+        """Floats by mask, background row and output, for one call of the model at a time.
+
+        Each is scaled by how much more its row weighs than the usual one.
+        """
         for start in range(0, self.mixer.rows, self._rows_per_call):
             stop = min(start + self._rows_per_call, self.mixer.rows)
-            predictions = self._call(self._labelled(self.mixer.mix(keep, which, start, stop)))
-            yield predictions.reshape(len(keep), stop - start, -1)
+            rows, shares = self.mixer.mix_each(keep, which, start, stop), self.mixer.weights
+            found = self._call(self._labelled(rows), len(keep) * (stop - start))
+            found = found.reshape(len(keep), stop - start, -1)
+            del rows  # Or two batches would be held at once.
+            yield found if shares is None else found * (len(shares) * shares[start:stop, None])
 
     def _labelled(self, rows: Any) -> Any:
         if self._renumbers is None:
-            self._renumbers = needs_renumbering(self._call, rows)
+            self._renumbers = needs_renumbering(lambda some: self._call(some, len(some)), rows)
         return rows.reset_index(drop=True) if self._renumbers else rows
 
-    def _call(self, rows: Any) -> Array:
-        count = rows.shape[0]
+    def _call(self, rows: Any, count: int) -> Array:
         chosen, self.columns = read_predictions(
             self._predict(rows), count, self.classes, self._output, self._several
         )
@@ -144,3 +175,6 @@ class Masker:
 
 def _totals(predictions: Array) -> Array:
     return np.einsum("ijk->ik", predictions)
+
+
+Masker = MaskedModel

@@ -9,16 +9,15 @@ import pandas as pd
 from cgt.base.numbers import Array, Masks
 from cgt.base.players import Roster
 from cgt.models.kinds import is_pandas, is_series
-from cgt.models.maskers.frames import matched_columns, picks
-from cgt.models.maskers.mixer import differing
+from cgt.models.maskers.frames import FrameMixer, matched_columns
 
 
-class PandasMixer:
+class PandasMixer(FrameMixer):
     """Mixes rows column by column, which keeps every dtype. Each has its instance's label."""
 
     def __init__(self, x: Any, background: Any) -> None:
         pairs = matched_columns(x, background)
-        self.features, self.cells = Roster(list(pairs), "feature"), len(pairs)
+        self.features = Roster(list(pairs), "feature")
         self.instances, self.rows = map(len, next(iter(pairs.values())))
         self._columns = [
             _joined(_as_series(own), _as_series(others), is_series(own), is_series(others))
@@ -28,25 +27,29 @@ class PandasMixer:
         self._names = (x if named else background).axes[-1].copy()
         self.index = _labels(x, background)
 
-    def mix(self, keep: Masks, which: Array, start: int, stop: int) -> Any:
-        """For each mask in turn, background rows start..stop with its instance's kept features."""
-        columns = {}
-        for j, column in enumerate(self._columns):
-            taken = column.array.take(picks(keep[:, j], which, self.instances, start, stop))
-            columns[j] = pd.Series(taken, dtype=column.dtype, copy=False)
-        frame = pd.DataFrame(columns, copy=False)
+    def mix(self, keep: Masks, which: Array, others: Array) -> Any:
+        """Rows with the kept features of an instance, and the rest of a background row."""
+        columns = (
+            pd.Series(column.array.take(picks), dtype=column.dtype, copy=False)
+            for column, picks in zip(self._columns, self.picks(keep, which, others), strict=True)
+        )
+        frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
         frame.columns = self._names
         if self.index is not None:
-            frame.index = self.index.take(np.repeat(which, stop - start))
+            frame.index = self.index.take(which)
         return frame
 
-    def differs(self) -> Masks:
-        """By instance and feature, whether any background row has another value."""
-        plain = (
-            column.to_numpy() if isinstance(column.dtype, np.dtype) else column.factorize()[0]
-            for column in self._columns
-        )
-        return np.column_stack([differing(*np.split(p, [self.instances])) for p in plain])
+    def codes_of(self, feature: int) -> Array:
+        """Whole numbers for a column, which are equal only where the model gets equal values."""
+        column = self._columns[feature]
+        if column.dtype != object:
+            return column.factorize()[0]
+        # To a model, 1 need not be True, nor None NaN.
+        kinds = pd.Series([type(value) for value in column]).factorize()[0]
+        try:
+            return pd.factorize(column.factorize()[0] * len(column) + kinds)[0]
+        except TypeError:  # Lists and the like all count as different.
+            return np.arange(len(column))
 
     def table(self) -> Array:
         """The instances as an array."""

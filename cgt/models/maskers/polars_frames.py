@@ -9,37 +9,31 @@ import polars as pl
 from cgt.base.numbers import Array, Masks
 from cgt.base.players import Roster, is_missing
 from cgt.models.kinds import is_series
-from cgt.models.maskers.frames import matched_columns, picks
+from cgt.models.maskers.frames import FrameMixer, matched_columns
 
 
-class PolarsMixer:
+class PolarsMixer(FrameMixer):
     """Mixes rows column by column, which keeps every dtype."""
-
-    index = None
 
     def __init__(self, x: Any, background: Any) -> None:
         pairs = matched_columns(x, background)
-        self.features, self.cells = Roster(list(pairs), "feature"), len(pairs)
+        self.features = Roster(list(pairs), "feature")
         self.instances, self.rows = map(len, next(iter(pairs.values())))
         self._columns = [_joined(name, *pair) for name, pair in pairs.items()]
 
-    def mix(self, keep: Masks, which: Array, start: int, stop: int) -> Any:
-        """For each mask in turn, background rows start..stop with its instance's kept features."""
-        return pl.DataFrame(
-            [
-                column.gather(picks(keep[:, j], which, self.instances, start, stop))
-                for j, column in enumerate(self._columns)
-            ]
-        )
+    def mix(self, keep: Masks, which: Array, others: Array) -> Any:
+        """Rows with the kept features of an instance, and the rest of a background row."""
+        pairs = zip(self._columns, self.picks(keep, which, others), strict=True)
+        return pl.DataFrame([column.gather(picks) for column, picks in pairs])
 
-    def differs(self) -> Masks:
-        """By instance and feature, whether any background row has another value."""
-        differs = np.ones((self.instances, self.cells), dtype=bool)
-        for j, column in enumerate(self._columns):
-            if column.dtype != pl.Object:
-                same = column.eq_missing(column.slice(self.instances, 1)).to_numpy()
-                differs[:, j] = ~(same[: self.instances] & same[self.instances :].all())
-        return differs
+    def codes_of(self, feature: int) -> Array:
+        """Whole numbers for a column, which are equal only where the model gets equal values."""
+        column = self._columns[feature]
+        if column.dtype == pl.Object:
+            return np.arange(len(column))
+        first = pl.col("place").first().over("value")
+        frame = column.to_frame("value").with_row_index("place")
+        return frame.select(first).to_series().to_numpy()
 
     def table(self) -> Array:
         """The instances as an array."""

@@ -9,7 +9,7 @@ from cgt.base.numbers import Array, Masks
 from cgt.base.players import Roster
 from cgt.models.kinds import as_rows, in_format, is_frame, is_series, is_sparse, require_rows
 from cgt.models.maskers.arrays import common_dtype
-from cgt.models.maskers.mixer import require_width
+from cgt.models.maskers.mixer import Mixer, require_width
 
 
 def _compressed(data: Any, name: str) -> Any:
@@ -23,10 +23,8 @@ def _compressed(data: Any, name: str) -> Any:
     return rows
 
 
-class SparseMixer:
+class SparseMixer(Mixer):
     """Mixes the stored entries, into matrices of x's type. A dense background's 0 is absent."""
-
-    index = None
 
     def __init__(self, x: Any, background: Any) -> None:
         if not is_sparse(x):
@@ -48,26 +46,42 @@ class SparseMixer:
         self._kind = type(like) if is_sparse(like) and like.ndim == 2 else csr_array
         self.features = Roster(own.shape[1], "feature")
         self.instances, self.rows = own.shape[0], rows.shape[0]
-        self.cells = max(int(np.diff(own.indptr).max() + np.diff(rows.indptr).max()), 1)
+        self._cells = max(int(np.diff(own.indptr).max() + np.diff(rows.indptr).max()), 1)
 
-    def mix(self, keep: Masks, which: Array, start: int, stop: int) -> Any:
-        """For each mask in turn, background rows start..stop with its instance's kept features."""
-        own, others, count = (
-            self._x[which].tocoo(),
-            self._background[start:stop].tocoo(),
-            stop - start,
+    @property
+    def cells(self) -> int:
+        """The most numbers that one mixed row stores."""
+        return self._cells
+
+    def mix(self, keep: Masks, which: Array, others: Array) -> Any:
+        """Rows with the kept entries of an instance, and the other entries of a background row."""
+        return self._mixed(keep, np.arange(len(keep)), which, others)
+
+    def mix_each(self, keep: Masks, which: Array, start: int, stop: int) -> Any:
+        """The same with each of some background rows, and without copies of the wide masks."""
+        masks, others = np.divmod(np.arange(len(keep) * (stop - start)), stop - start)
+        return self._mixed(keep, masks, which[masks], start + others)
+
+    def _mixed(self, keep: Masks, masks: Array, which: Array, others: Array) -> Any:
+        own, theirs = self._x[which].tocoo(), self._background[others].tocoo()
+        kept, lent = keep[masks[own.row], own.col], ~keep[masks[theirs.row], theirs.col]
+        rows, columns = (
+            np.r_[own.row[kept], theirs.row[lent]],
+            np.r_[own.col[kept], theirs.col[lent]],
         )
-        kept = keep[own.row, own.col]
-        mask, entry = np.nonzero(~keep[:, others.col])
-        own_rows = (own.row[kept, None] * count + np.arange(count)).ravel()
-        rows = np.r_[own_rows, mask * count + others.row[entry]]
-        columns = np.r_[np.repeat(own.col[kept], count), others.col[entry]]
-        values = np.r_[np.repeat(own.data[kept], count), others.data[entry]]
+        values = np.r_[own.data[kept], theirs.data[lent]]
         places = rows.astype(np.int32), columns.astype(np.int32)  # scikit-learn's trees need these.
-        mixed = coo_array((values, places), (len(keep) * count, keep.shape[1]))
+        mixed = coo_array((values, places), (len(masks), keep.shape[1]))
         return in_format(mixed.tocsr(), self._kind)
 
-    def differs(self) -> Masks:
+    def differs(self, which: Array, others: Array) -> Masks:
+        """For each instance with its background row, the features with another value, or none."""
+        own, theirs = self._x[which], self._background[others]
+        differs = (own != theirs).toarray()
+        own.data, theirs.data = np.ones_like(own.data), np.ones_like(theirs.data)
+        return differs | (own != theirs).toarray()
+
+    def active(self) -> Masks:
         """By instance and feature, whether any background row has another value, or none."""
         n, others, own = len(self.features), self._background, self._x.tocoo()
         stored, sample = np.bincount(others.indices, minlength=n), np.zeros(n, others.dtype)
