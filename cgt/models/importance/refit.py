@@ -1,6 +1,5 @@
 """Games that fit a scikit-learn estimator for each coalition of features or of training rows."""
 
-import copy
 import math
 import warnings
 from contextlib import suppress
@@ -82,9 +81,14 @@ class RefitGame(_FittedGame):
     cv : int, splitter or iterable of (train, test)
         As in scikit-learn.
     groups : dict or sequence of iterables, optional
-        Features that act as one player, as for `group`.
+        Features that act as one player, as for `group`. Groups of rows go in `cv_groups`.
     rng : int or numpy.random.Generator
         Seeds every `random_state` left unset in `cv`, the estimator, or anything inside it.
+    cv_groups : array_like, optional
+        The group of each row, such as its patient, which scikit-learn's splitters call `groups`.
+        With a number for `cv`, the folds are those of `GroupKFold`, or for a classifier
+        `StratifiedGroupKFold`. A splitter that would ignore the groups is an error. A search
+        inside the estimator gets them too, if its own `cv` splits by group.
 
     Examples
     --------
@@ -94,7 +98,14 @@ class RefitGame(_FittedGame):
     >>> game = cgt.RefitGame(GaussianNB(), *load_iris(return_X_y=True), cv=5)
     >>> round(game([]), 2), round(game([2, 3]), 2)
     (0.33, 0.96)
+    >>> plots = [row % 10 for row in range(150)]
+    >>> game = cgt.RefitGame(GaussianNB(), *load_iris(return_X_y=True), cv_groups=plots)
+    >>> round(game([2, 3]), 2)
+    0.95
     """
+
+    # Arguments of the estimator's `fit` that have an entry for each row.
+    _fit_options: tuple[tuple[str, Array], ...] = ()
 
     def __init__(
         self,
@@ -105,19 +116,26 @@ class RefitGame(_FittedGame):
         cv: Any = 5,
         groups: Groups | None = None,
         rng: Any = 0,
+        *,
+        cv_groups: Any = None,
     ) -> None:
+        optional("sklearn", "ml")
+        from cgt.models.importance import folds
+        from cgt.models.importance.estimators import needs_every_column
+
         self._table, self._features = copy_table(X)
         self._targets = copy_targets(y, self._table)
+        folds.refuse_row_groups(groups, len(self._targets), self._features)
         roster, blocks = self._features.partition(() if groups is None else groups)
         super().__init__(roster, estimator, scoring, rng, self._targets)
-        from sklearn.model_selection import check_cv
-
-        from cgt.models.importance.estimators import needs_every_column, seed_parts
-
-        splitter = copy.copy(check_cv(cv, self._targets, classifier=self._judge.classifies))
-        seed_parts(splitter, self._seed)
-        splits = splitter.split(self._table, self._targets)
-        self._folds = [(np.array(train), np.array(test)) for train, test in splits]
+        labels = None if cv_groups is None else folds.read_row_groups(cv_groups, self._table)
+        self._folds = folds.make_folds(
+            cv, self._table, self._targets, labels, self._judge.classifies, self._seed
+        )
+        if keys := folds.group_parameters(self._estimator):
+            if labels is None:
+                raise ValueError("the estimator's own cv needs each row's group: pass cv_groups=")
+            self._fit_options = tuple((key, labels) for key in keys)
         self._owners, self._keeps_columns = owners_of(blocks), needs_every_column(self._estimator)
 
     def _estimator_and_table(self, keep: Masks) -> tuple[Any, Any]:
@@ -151,7 +169,8 @@ class RefitGame(_FittedGame):
             if estimator is None:
                 scores.append(self._judge.blind(train, test))
             else:
-                scores.append(self._judge.fitted(estimator, train, test))
+                options = {key: entries[fold[0]] for key, entries in self._fit_options}
+                scores.append(self._judge.fitted(estimator, train, test, **options))
         return float(np.mean(scores))
 
 

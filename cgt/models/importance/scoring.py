@@ -108,18 +108,18 @@ class Judge:
         scorer = check_scoring(estimator, scoring)
         self._scorer = None if scoring is None else scorer
 
-    def fitted(self, estimator: Any, train: Data, test: Data) -> float:
-        """The score on `test` of the estimator, fitted on `train`."""
+    def fitted(self, estimator: Any, train: Data, test: Data, **options: Any) -> float:
+        """The score on `test` of the estimator, fitted on `train` with these options."""
         rows, targets = train
         if (seen := self._seen_if_fewer(targets)) is not None:
             estimator = for_fewer_classes(estimator, len(seen))
         try:
-            model = clone(estimator).fit(rows, targets)
+            model = clone(estimator).fit(rows, targets, **options)
         except ValueError:
             if seen is None or not self._may_renumber(estimator, seen):
                 raise
             # XGBoost takes only the classes 0, 1, 2 and so on, with none left out.
-            model = clone(estimator).fit(rows, np.searchsorted(seen, targets))
+            model = clone(estimator).fit(rows, np.searchsorted(seen, targets), **options)
             return self._score(_AllClasses(model, seen, self._classes, True), test)
         if seen is not None:
             return self._score(_AllClasses(model, seen, self._classes, False), test, model)
