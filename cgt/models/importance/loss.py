@@ -1,45 +1,34 @@
 """The loss of a fixed model when features are masked."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from cgt._util.arguments import require_choice
-from cgt.base.game import Game
-from cgt.base.numbers import Array, Masks, as_numbers
-from cgt.base.players import Groups, Roster, listing
+from cgt._util.arguments import require_count
+from cgt.base.game import Game, holds_for
+from cgt.base.limits import require_at_most
+from cgt.base.numbers import Array, Masks
+from cgt.base.players import Groups, Roster
 from cgt.base.rounding import Worths, relative_error
-from cgt.models.maskers.masker import Masker
+from cgt.estimators.estimate import Estimate, Snapshot
+from cgt.models.importance.loss_values import enumerated, sampled
+from cgt.models.importance.row_losses import Loss, RowLosses
+from cgt.models.importance.stand_in import Features
+from cgt.models.maskers.masker import MaskedModel
 from cgt.models.tabular import copy_targets
 
-_POWERS = {"squared_error": 2, "absolute_error": 1}
-# How far past 0 or 1 the rounding of a float32 model may take a chance.
-_PAST_CERTAIN = 1e-6
+# A row's table of worths is held whole, and at this many players it has a million.
+MAX_ENUMERATED_BY_ROW = 20
 
 
-def _mean_error(targets: Array, predictions: Worths, power: int) -> tuple[float, float]:
-    """The mean of the errors' powers, and how much the predictions' rounding may change it."""
-    if predictions.values.shape != targets.shape:
-        raise ValueError(
-            f"y has shape {targets.shape} and the predictions {predictions.values.shape}: choose "
-            "an output, or for class probabilities use loss='log_loss'"
-        )
-    errors, slack = np.abs(predictions.values - targets), predictions.errors()
-    return np.mean(errors**power), np.mean(power * (errors + slack) ** (power - 1) * slack)
-
-
-def _guessed_classes(present: list[Hashable], width: int) -> list[Hashable]:
-    """The classes of a function's columns, where y leaves no doubt about them."""
-    if len(present) == width:
-        return present
-    # The labels 1 and 2 may be two of 0, 1, 2 or two of 1, 2, 3.
-    if set(present) <= set(range(width)) and (present[0] == 0 or width == 2):
-        return list(range(width))
-    raise ValueError(
-        f"y has {len(present)} classes ({listing(present)}), but predict gives {width} chances: "
-        "pass the model's own predict_proba, or name the columns with classes="
-    )
+def _lasting(groups: Any) -> Any:
+    """Groups that can be read twice, with lists in place of any generators."""
+    if isinstance(groups, Mapping):
+        return {label: _lasting(block) for label, block in groups.items()}
+    if isinstance(groups, Iterator | list | tuple):
+        return [list(block) if isinstance(block, Iterator) else block for block in groups]
+    return groups
 
 
 class LossGame(Game):
@@ -57,15 +46,20 @@ class LossGame(Game):
     y : array_like
     background : array_like, Series, DataFrame or sparse matrix
     loss : {"squared_error", "absolute_error", "log_loss"} or callable
-        A function is called as ``loss(y, predictions)``, like scikit-learn's metrics. For
-        "log_loss", `predict` gives the chance of each class, or of the second of two. A single
-        `output` is scored as that class against the rest. As in scikit-learn, chances are clipped
-        to [eps, 1 - eps] for the model's dtype, so a chance of 0 costs 36 in float64.
+        A function is called as ``loss(y, predictions)``. It returns one number, like
+        scikit-learn's metrics, or each row's loss, of which the mean is taken. For "log_loss",
+        `predict` gives the chance of each class, or of the second of two. A single `output` is
+        scored as that class against the rest. As in scikit-learn, chances are clipped to
+        [eps, 1 - eps] for the model's dtype, so a chance of 0 costs 36 in float64.
     groups, output
         As for `MaskedGame`. By default the loss gets all outputs.
     classes : sequence, optional
         The class of each of the model's columns. The default is the `classes_` of the model
         that `predict` belongs to, and for any other function those of `y` in sorted order.
+
+    See Also
+    --------
+    importance : The Shapley values with error bars, from far fewer predictions.
 
     Examples
     --------
@@ -84,33 +78,24 @@ class LossGame(Game):
         X: Any,
         y: Any,
         background: Any,
-        loss: str | Callable[[Array, Array], Any] = "squared_error",
+        loss: Loss = "squared_error",
         groups: Groups | None = None,
         output: Any = "all",
         *,
         classes: Iterable[Hashable] | None = None,
     ) -> None:
         named = None if classes is None else tuple(Roster(classes, "class"))
-        self._masker = Masker(predict, X, background, groups, output, several=True, classes=named)
+        groups = _lasting(groups)
+        self._masker = MaskedModel(
+            predict, X, background, groups, output, several=True, classes=named
+        )
         super().__init__(self._masker.roster)
-        self._targets, self._loss = copy_targets(y, X), loss
-        if not callable(loss):
-            require_choice(loss, "loss", [*_POWERS, "log_loss"])
-        if loss == "log_loss":
-            if self._targets.ndim != 1:
-                raise ValueError(
-                    f"the log loss takes y as each row's class, not shape {self._targets.shape}"
-                )
-            present, self._codes = np.unique(self._targets, return_inverse=True)
-            self._present = present.tolist()
-        elif not callable(loss):
-            width, shape = self._targets.size // len(self._targets), self._targets.shape
-            numbers = as_numbers(self._targets, lambda k: f"y in row {k // width}")
-            self._targets = numbers.astype(float).reshape(shape)
+        self._losses = RowLosses(self._masker, copy_targets(y, X), loss)
+        self._features = Features.of(X, background, groups)
 
     @property
     def _batch_size(self) -> int:
-        return 1 << (max(self._masker.batch_size // len(self._targets), 1).bit_length() - 1)
+        return 1 << (max(self._masker.batch_size // self._losses.rows, 1).bit_length() - 1)
 
     def _evaluate(self, masks: Masks) -> Array:
         return self._gains(masks).values
@@ -119,74 +104,94 @@ class LossGame(Game):
         return self._gains(masks)
 
     def _gains(self, masks: Masks) -> Worths:
-        rows = len(self._targets)
+        rows = self._losses.rows
         means = self._masker.measure(
             np.repeat(masks, rows, axis=0), np.tile(np.arange(rows), len(masks))
         )
-        means = means[:, 0] if means.values.shape[1] == 1 else means
-        losses, errors = zip(
-            *(self._measured_loss(means[k * rows : (k + 1) * rows]) for k in range(len(masks))),
-            strict=True,
-        )
+        parts = (means[k * rows : (k + 1) * rows] for k in range(len(masks)))
+        losses, errors = zip(*map(self._losses.measured_mean, parts), strict=True)
         values = self._read_worths([-loss for loss in losses], masks).values
         return Worths(values, relative_error(self.n), np.array(errors, dtype=float))
 
-    def _measured_loss(self, predictions: Worths) -> tuple[Any, float]:
-        """The loss, and how much the predictions' rounding may change it."""
-        if callable(self._loss):
-            loss = self._loss(self._targets.copy(), predictions.values)
-            return loss, predictions.relative * abs(loss)
-        if self._loss == "log_loss":
-            return self._log_loss(predictions)
-        return _mean_error(self._targets, predictions, _POWERS[self._loss])
+    def importance(self, budget: int | None = None, *, rng: Any = None) -> Estimate:
+        """The Shapley values, with errors that allow for the test rows being a sample.
 
-    def _classes(self, width: int) -> Sequence[Hashable]:
-        """The class of each column, in y's terms."""
-        labels, classes = self._masker.columns.labels, self._masker.classes
-        positions = tuple(range(width))
-        # XGBoost knows classes that are words only by their places in sorted order.
-        encoded = classes == positions and isinstance(self._present[0], str)
-        if classes is not None and not encoded:
-            return classes
-        if len(labels) > 1 and labels != positions and set(self._present) <= set(labels):
-            return labels
-        return _guessed_classes(self._present, width)
+        These are SAGE values: the mean over the rows of the Shapley values of each row's own loss.
+        They are unbiased for this game. The intervals are for the population that the rows were
+        drawn from, each independently, with the model and the background held fixed. So the errors
+        do not fall to 0 as the budget grows, only as the test set does.
 
-    def _columns_of_classes(self) -> Array:
-        """Each row's class, as a position among the model's columns. One column stands for two."""
-        labels = self._masker.columns.labels
-        width = max(len(labels), 2)
-        classes = self._classes(width)
-        if len(classes) != width:
-            raise ValueError(
-                f"there are {len(classes)} classes, but predict gives {len(labels)} columns: "
-                "loss='log_loss' needs predict_proba"
+        With a budget, each row gets its own orderings of the features, and if there are too few
+        to go round, a sample of the rows does. An additive model of the predictions, fitted on
+        the way, then speaks for the rest, and the sample corrects it.
+
+        A loss function that returns one number need not be a mean over rows. So all rows share
+        each coalition, which is far less accurate, and the errors are those of a jackknife.
+        Return each row's loss if you can.
+
+        Parameters
+        ----------
+        budget : int, optional
+            The most evaluations, each of one coalition for one row. That is at most
+            ``budget * len(background)`` predictions. From twice the rows times the players, most
+            of the error is usually the test sample's. The default is to enumerate, up to 20
+            players, and so does a budget of ``len(X) * 2**n``.
+        rng : int or numpy.random.Generator, optional
+
+        Returns
+        -------
+        Estimate
+            `details` has the most "predictions" that it took, and how many "rows" the model saw.
+            If it saw all, the values sum to v(N) - v(empty).
+
+        Raises
+        ------
+        ValueError
+            If the budget is too small. The message gives the least one.
+        TooLargeError
+            If there is no budget, and there are too many players.
+
+        References
+        ----------
+        Covert, Lundberg and Lee, "Understanding Global Feature Contributions With Additive
+        Importance Measures", NeurIPS 2020, as implemented with marginal imputation in their
+        package sage-importance 0.0.6.
+
+        Examples
+        --------
+        >>> import cgt, numpy
+        >>> X = numpy.random.default_rng(0).normal(size=(500, 30))
+        >>> def model(rows):
+        ...     return 2 * rows[:, 0] + rows[:, 1]
+        >>> game = cgt.LossGame(model, X, model(X), background=numpy.zeros(30))
+        >>> low, high = game.importance(budget=5000, rng=0).interval()
+        >>> bool(low[0] < 4 < high[0]), bool(low[1] < 1 < high[1])
+        (True, True)
+        """
+        losses = self._losses
+        if not holds_for(type(self), LossGame):
+            raise TypeError(
+                f"{type(self).__name__} has worths of its own: use cgt.estimate_shapley"
             )
-        for code, label in enumerate(self._present):
-            if label not in classes:
-                raise ValueError(
-                    f"y in row {np.argmax(self._codes == code)} is {label!r}, "
-                    f"which is not among the model's classes ({listing(classes)}): "
-                    "if y calls them something else, name the columns with classes="
-                )
-        return np.array([classes.index(label) for label in self._present])[self._codes]
-
-    def _log_loss(self, predictions: Worths) -> tuple[float, float]:
-        chances, slack = predictions.values, predictions.errors()
-        if chances.min() < -_PAST_CERTAIN or chances.max() > 1 + _PAST_CERTAIN:
-            raise ValueError("loss='log_loss' needs probabilities: pass predict_proba")
-        columns, outputs = self._columns_of_classes(), self._masker.columns
-        if chances.ndim == 1:
-            positive = outputs.chosen[0] if len(outputs.labels) > 1 else 1
-            given = np.where(columns == positive, chances, 1 - chances)
+        if losses.rows < 2:
+            raise ValueError("error bars for the test sample need at least 2 rows in X")
+        if budget is None:
+            hint = "pass budget= to sample rows and coalitions"
+            require_at_most(self.n, MAX_ENUMERATED_BY_ROW, "each row", hint)
         else:
-            matches = columns[:, None] == outputs.chosen
-            for row in np.flatnonzero(~matches.any(axis=1))[:1]:
-                raise ValueError(f"output leaves out the class of y in row {row}")
-            places = np.arange(len(columns)), matches.argmax(axis=1)
-            given, slack = chances[places], slack[places]
-        epsilon = self._masker.precision
-        low, logs, high = np.log(
-            np.clip([given - slack, given, given + slack], epsilon, 1 - epsilon)
+            budget = require_count(budget, "budget")
+        if budget is None or (budget >= losses.rows << self.n and self.n <= MAX_ENUMERATED_BY_ROW):
+            found = enumerated(losses)
+        else:
+            found = sampled(losses, self._features, budget, np.random.default_rng(rng))
+        return Estimate.after(
+            [Snapshot(found.evaluations, *found.mean)],
+            name="Shapley value",
+            players=self.players,
+            baseline=found.baseline,
+            method=found.method,
+            details={
+                "predictions": found.evaluations * self._masker.mixer.rows,
+                "rows": found.rows,
+            },
         )
-        return -logs.mean(), np.maximum(high - logs, logs - low).mean()
