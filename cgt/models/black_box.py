@@ -1,148 +1,164 @@
-"""Explain a model by calling it: choose between enumerating and estimating, row by row."""
+"""Explain a model by calling it: choose each row's route and its number of predictions."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import warnings
 from typing import Any
 
 import numpy as np
 
-from cgt._util.jobs import count_workers
-from cgt._util.progress import Progress
-from cgt.base.game import Game, batch_size_of, measure
 from cgt.base.limits import TooLargeError
 from cgt.base.numbers import Array, Masks
-from cgt.base.rounding import Worths
+from cgt.base.rounding import Worths, relative_error
 from cgt.base.weighting import INDICES
-from cgt.estimators.estimate import Estimate, Snapshot
-from cgt.estimators.methods import choose
-from cgt.estimators.shapley import estimate_banzhaf, estimate_shapley
+from cgt.estimators.estimate import critical_values
 from cgt.models.enumeration import enumerate_rows
 from cgt.models.explanation import Explanation
+from cgt.models.found import MOST_PREDICTIONS, Found
 from cgt.models.maskers.masker import MaskedModel
 from cgt.models.noise import differ, is_noisy
 from cgt.models.question import Question, Subject
-from cgt.models.rows import ManagedRows, RowGame, Rows
-from cgt.running.resources import CheckpointLike, resources
-from cgt.running.workers import Workers
+from cgt.models.rows import ManagedRows, Rows
+from cgt.models.rowwise.job import Job, table_costs
+from cgt.running.resources import CheckpointLike, Resources, resources
 
-# Without a budget, a row is enumerated if that takes no more than this.
-AFFORDABLE_PLAYERS = 16
-AFFORDABLE_PREDICTIONS = 2**21
-# Otherwise it gets what the estimators need to be accurate.
-BUDGET_PER_PLAYER, LEAST_BUDGET = 40, 1024
-# Learning takes about a second for each row and output.
-MOST_ROWS_TO_LEARN = 50
-
-
-class _ActiveGame(Game):
-    """A row's game among the players that differ from the background."""
-
-    def __init__(self, game: Game, active: Masks) -> None:
-        super().__init__(game.players.coalition(active))
-        self._game, self._active = game, active
-
-    @property
-    def _batch_size(self) -> int:
-        return batch_size_of(self._game)
-
-    def _evaluate(self, masks: Masks) -> Array:
-        return self._evaluate_with_errors(masks).values
-
-    def _evaluate_with_errors(self, masks: Masks) -> Worths:
-        everyone = np.ones((len(masks), len(self._active)), dtype=bool)
-        everyone[:, self._active] = masks
-        return measure(self._game, everyone)
+# The default budget for each player, unless the mixer's least budget is more.
+_BUDGET_PER_PLAYER = 40
+# However large the background, a row gets no more predictions than this by default, or this many
+# for each player.
+_MOST_BY_DEFAULT, _MOST_PER_PLAYER = 450_000, 4500
+# Tables of the mean game are made for up to this many players. They are quicker to go through, so
+# they are preferred if the duels would not save this share of the predictions.
+_MOST_TABULATED, _LEAST_SAVING = 16, 0.1
+# A run to a precision starts with this part of the default. Each later round is planned with this
+# margin, and is between so many times as large as the last.
+_FIRST_ROUND, _MARGIN, _GROWTH = 0.25, 1.3, (2, 64)
+_LEVEL = 0.95
+# The method, order and index for which duels are sampled.
+_SAMPLED = "auto", 1, "shapley"
 
 
-def _default_budget(players: int, background: int, method: str, noisy: bool) -> int:
-    affordable = players <= AFFORDABLE_PLAYERS and background << players <= AFFORDABLE_PREDICTIONS
-    sampled = max(BUDGET_PER_PLAYER * players, LEAST_BUDGET)
-    if not (method == "exact" or (affordable and method == "auto")):
-        return sampled
-    # Noise is measured by seeing each coalition twice.
-    return max(2 << players, sampled) if noisy else 1 << players
+def _default_predictions(masker: MaskedModel, players: Array) -> Array:
+    """For each row, beside those on the background itself."""
+    budgets = np.maximum(_BUDGET_PER_PLAYER * players, masker.mixer.least_budget)
+    most = np.maximum(_MOST_BY_DEFAULT, _MOST_PER_PLAYER * players)
+    return np.minimum((budgets - 1) * masker.mixer.rows, most)
 
 
-def _plan(
-    masker: MaskedModel, active: Masks, budget: int | None, method: str
-) -> tuple[Array, dict[int, int], bool]:
-    """The rows to enumerate, the budget of each of the others, and whether noise was seen."""
-    counts = active.sum(axis=1).tolist()
+class _Plan:
+    """For each row, in predictions beside its ends: its tables, its least, and its allowance."""
 
-    def allowed(players: int, noisy: bool) -> int:
-        return budget or _default_budget(players, masker.mixer.rows, method, noisy)
+    def __init__(self, job: Job, masker: MaskedModel, active: Masks, question: Question) -> None:
+        parts = (job.sizes(rows) for rows in job.chunks(np.arange(len(active))))
+        costs = [(table_costs(sizes).sum(axis=1), job.least_allowance(sizes)) for sizes in parts]
+        self.tables, self.least = map(np.concatenate, zip(*costs, strict=True))
+        self.players, self.ends = active.sum(axis=1), masker.mixer.rows + 1
+        self.usual = np.maximum(_default_predictions(masker, self.players) - 1, 2 * self.least)
+        if question.budget is not None:
+            self.allowance = np.full(len(active), question.budget * masker.mixer.rows - self.ends)
+        elif question.method == "exact":
+            self.allowance = np.where(np.isfinite(self.tables), self.tables, 0)
+        elif question.order == 2:
+            self.allowance = np.where(self.players <= _MOST_TABULATED, self.tables, self.usual)
+        else:
+            self.allowance = np.maximum(self.usual, MOST_PREDICTIONS if question.precision else 0)
+        self.exact = (self.tables <= self.allowance) | (self.players == 0)
+        self.first_round = self.allowance
+        if question.precision and (question.method, question.order, question.index) == _SAMPLED:
+            self.first_round = np.maximum(_FIRST_ROUND * self.usual, self.least)
+        means = masker.mixer.rows * 2.0 ** np.minimum(self.players, _MOST_TABULATED + 1)
+        self.by_means = (self.players <= _MOST_TABULATED) & (means <= self.allowance + self.ends)
+        self.by_means &= self.tables + self.ends >= (1 - _LEAST_SAVING) * means
+        self.by_means &= self.tables <= 2 * self.first_round
 
-    def covered(players: int) -> bool:
-        small = method in ("auto", "exact") and players <= AFFORDABLE_PLAYERS
-        return players == 0 or (small and allowed(players, False) >= 1 << players)
-
-    exact = np.array([covered(players) for players in counts])
-    # The estimators look for noise themselves.
-    noisy = bool(exact.any()) and is_noisy(masker, active, np.flatnonzero(exact))
-    if noisy:
-        exact = np.equal(counts, 0)
-    others = np.flatnonzero(~exact).tolist()
-    return np.flatnonzero(exact), {row: allowed(counts[row], noisy) for row in others}, noisy
-
-
-@dataclass(frozen=True)
-class _Job:
-    """What the estimates of all rows share. A `hurried` one has too many rows to learn."""
-
-    source: Rows
-    active: Masks
-    method: str
-    hurried: bool
-    noisy: bool
-    estimate: Callable[..., Estimate]
-
-
-def _estimate_noisy(job: _Job, game: Game, budget: int, seed: Any) -> tuple[Estimate, int]:
-    """An estimate with errors, and its cost, even if the estimator's own check misses the noise."""
-    spent = 0
-    if budget >= 2 << game.n:
-        found = job.estimate(game, budget, job.method, seed, n_jobs=1)
-        if found.method != "exact":
-            return found, found.evaluations
-        spent = found.evaluations
-    found = job.estimate(game, budget - spent, "linear", seed, n_jobs=1)
-    if found.method == "exact":
-        raise ValueError(f"predict has noise, which a budget of {budget} is too small to measure")
-    return found, spent + found.evaluations
+    def charge(self, rows: Array, predictions: int, background: int) -> None:
+        """Share out what has been spent already, and refuse if that leaves a row too little."""
+        share = -(-predictions // max(len(rows), 1))
+        self.allowance[rows] -= share
+        for row in rows[self.allowance[rows] < self.least[rows]][:1]:
+            needed = -(-int(self.least[row] + self.ends + share) // background)
+            raise ValueError(
+                f"the budget is too small for row {row}, which has {self.players[row]} players: "
+                f"it needs at least {needed:,}"
+            )
 
 
-def _one_estimate(job: _Job, task: tuple[int, int, int, Any]) -> tuple[Snapshot, float, str]:
-    row, output, budget, seed = task
-    game = _ActiveGame(RowGame(job.source, row, output), job.active[row])
-    usual = choose(game.n, budget)
-    if job.noisy and usual == "exact":
-        found, spent = _estimate_noisy(job, game, budget, seed)
-    else:
-        method = "linear" if job.hurried and usual == "learned" else job.method
-        found = job.estimate(game, budget, method, seed, n_jobs=1)
-        spent = found.evaluations
-    snapshot = Snapshot(spent, found.values, found.stderr, found.dof)
-    return snapshot, float(found.baseline), found.method
+def _solve_duels(job: Job, plan: _Plan, rows: Array, question: Question, seed: Any) -> None:
+    """With a precision, each round that misses it only plans the next, which starts afresh."""
+    generator, weighting = np.random.default_rng(seed), INDICES[question.index]
+    left, precision = plan.allowance[rows].astype(float), question.precision
+    rounds = np.minimum(plan.first_round[rows], left)
+    while len(rows):
+        # A table is taken if it costs little more than the round, or could not be paid for later.
+        tables = plan.tables[rows]
+        due = (tables <= 2 * rounds) | (tables + rounds + plan.ends > left)
+        rounds = np.where(due & (tables <= left), tables, rounds)
+        job.solve(rows, rounds, weighting, generator)
+        if precision is None:
+            return
+        stderr, dof = (array[rows] for array in job.errors())
+        excess = (stderr * critical_values(dof, _LEVEL)).max(axis=(1, 2)) / precision
+        left = left - rounds - plan.ends
+        again = (excess > 1) & (left > rounds)
+        for row in rows[(excess > 1) & ~again][:1]:
+            warnings.warn(
+                f"the budget ran out before row {row} reached a precision of {precision}",
+                stacklevel=6,
+            )
+        rounds = np.minimum(rounds * np.clip(_MARGIN * excess**2, *_GROWTH), left)
+        rounds = np.where(2 * rounds + plan.ends > left, left, rounds)
+        rows, rounds, left = rows[again], rounds[again], left[again]
 
 
-def _estimate_rows(
-    workers: Workers,
-    active: Masks,
-    budgets: dict[int, int],
-    seeds: Array,
-    arrays: Array,
-    baselines: Array,
-) -> tuple[set[str], int]:
-    """Fill in these rows' results. Returns the methods that ran, and what they spent."""
-    outputs, methods, spent = baselines.shape[1], set(), 0
-    tasks = ((row, k, budgets[row], seeds[row]) for row in budgets for k in range(outputs))
-    with Progress(len(budgets) * outputs, "rows") as progress:
-        for (row, output, *_), (snapshot, baseline, method) in workers.map(_one_estimate, tasks):
-            arrays[:, row, active[row], output], baselines[row, output] = snapshot[1:], baseline
-            methods.add(method)
-            spent += snapshot.evaluations
-            progress.advance()
-    return methods, spent
+def _require_pairs(plan: _Plan, rows: Array, noisy: bool, note: str | None) -> None:
+    for row in rows[:1]:
+        if noisy:
+            raise ValueError("order=2 needs exact values, but predict has noise")
+        raise TooLargeError(
+            f"order=2 needs all coalitions of a black box, for up to {_MOST_TABULATED} players "
+            f"and within the budget and method given, but row {row} has {plan.players[row]}: "
+            "groups= makes fewer" + (f" ({note})" if note else "")
+        )
+
+
+def _fill(
+    source: Rows, job: Job, question: Question, opened: Resources, found: Found, note: str | None
+) -> None:
+    masker, active, ours = source.masker, job.active, question.method in ("auto", "exact")
+    plan = _Plan(job, masker, active, question)
+    if source.holds_means:  # What a checkpoint has is reused, as far as there is a table of it.
+        plan.by_means = plan.exact = (plan.players <= _MOST_TABULATED) & (
+            question.budget is None or question.budget >= 2.0**plan.players
+        )
+    noisy, checked = False, 0
+    if ours:  # The named estimators look for noise themselves.
+        planned = np.where(plan.exact, plan.tables, np.minimum(plan.allowance, plan.usual))
+        noisy, checked = is_noisy(masker, active, planned + plan.ends)
+    exact = plan.exact & ours & (not noisy) | (plan.players == 0)
+    if question.order == 2:
+        _require_pairs(plan, np.flatnonzero(~exact), noisy, note)
+    sampled = np.flatnonzero(~exact)
+    if len(sampled):
+        from cgt.models.by_means import estimate_by_means, repays_learning
+
+        usual = (question.method, question.order, question.index) == _SAMPLED
+        if noisy or not usual or source.holds_means or repays_learning(masker, question):
+            estimate_by_means(source, active, sampled, question, opened, noisy, found)
+            sampled = sampled[:0]
+        plan.charge(sampled, checked, masker.mixer.rows)
+
+    tabled = exact & (plan.by_means | (plan.players == 0))
+    arrays = found.arrays[0], found.baselines, found.pairs
+    coalitions = enumerate_rows(
+        source, active, np.flatnonzero(tabled), INDICES[question.index], *arrays
+    )
+    found.predictions += coalitions * masker.mixer.rows
+    if len(rows := np.union1d(np.flatnonzero(exact & ~tabled), sampled)):
+        _solve_duels(job, plan, rows, question, opened.seed(question.rng))
+        found.arrays[:, rows] = [array[rows] for array in (job.totals.values, *job.errors())]
+        found.baselines[rows] = job.baselines[rows]
+        if found.pairs is not None and job.totals.pairs is not None:
+            found.pairs[rows] = job.totals.pairs[rows]
+        found.predictions += source.predictions + masker.mixer.rows
+        found.methods |= {"rowwise"} if job.sampled[rows].any() else set()
 
 
 def _baseline(masker: MaskedModel, first: Worths, baselines: Array) -> Array:
@@ -159,17 +175,6 @@ def _baseline(masker: MaskedModel, first: Worths, baselines: Array) -> Array:
     return baselines if differ(first, again, masker.precision).any() else first.values[0]
 
 
-def _require_pairs(active: Masks, budgets: dict[int, int], noisy: bool, note: str | None) -> None:
-    for row in list(budgets)[:1]:
-        if noisy:
-            raise ValueError("order=2 needs exact values, but predict has noise")
-        raise TooLargeError(
-            f"order=2 needs all coalitions of a black box, for up to {AFFORDABLE_PLAYERS} players "
-            f"and within the budget and method given, but row {row} has {active[row].sum()}: "
-            "groups= makes fewer" + (f" ({note})" if note else "")
-        )
-
-
 def explain_by_calls(
     subject: Subject,
     X: Any,
@@ -179,35 +184,22 @@ def explain_by_calls(
     note: str | None,
 ) -> Explanation:
     """The explanation from the model's predictions alone. `note` says why it was not read."""
-    budget, method, n_jobs = question.budget, question.method, question.n_jobs
     masker = subject.masked(X, background, question, several=True)
-    n, rows, local, active = len(masker.roster), masker.instances, Rows(masker), masker.active()
-    first = masker.measure(np.zeros((1, n), dtype=bool), np.zeros(1, dtype=np.int64))
-    outputs = len(masker.outputs)
-    question.require_room(rows, n, outputs)
-    arrays, baselines = np.zeros((3, rows, n, outputs)), np.empty((rows, outputs))
-    arrays[2] = np.inf  # The values, their standard errors, and the degrees of freedom of those.
-    pairs = np.zeros((rows, n, n, outputs)) if question.order == 2 else None
-    with resources(n_jobs, checkpoint) as opened:
-        source = local if opened.idle else ManagedRows(masker, opened)
-        planned = "exact" if pairs is not None and method == "auto" else method
-        exact_rows, budgets, noisy = _plan(masker, active, budget, planned)
-        if pairs is not None:
-            _require_pairs(active, budgets, noisy, note)
-        weighting = INDICES[question.index]
-        spent = enumerate_rows(source, active, exact_rows, weighting, arrays[0], baselines, pairs)
-        methods: set[str] = set()
-        if budgets:
-            estimates = len(budgets) * outputs
-            hurried = method == "auto" and estimates > MOST_ROWS_TO_LEARN
-            seeds = np.random.default_rng(opened.seed(question.rng)).integers(2**63, size=rows)
-            # Workers take whole rows if there are enough, and otherwise coalitions.
-            by_row = opened.store is None and estimates >= count_workers(n_jobs)
-            estimate = estimate_shapley if question.index == "shapley" else estimate_banzhaf
-            job = _Job(local if by_row else source, active, method, hurried, noisy, estimate)
-            workers = Workers(job, n_jobs if by_row else 1)
-            methods, sampled = _estimate_rows(workers, active, budgets, seeds, arrays, baselines)
-            spent += sampled
+    n, others = len(masker.roster), np.arange(masker.mixer.rows)
+    first = Rows(masker).singles(np.broadcast_to(False, (len(others), n)), 0 * others, others)
+    question.require_room(masker.instances, n, first.shape[1])
+    found = Found(masker.instances, n, first.shape[1], question.order)
+    with resources(question.n_jobs, checkpoint) as opened:
+        source = Rows(masker) if opened.idle else ManagedRows(masker, opened)
+        job = Job(source, first, masker.active(), question.order)
+        _fill(source, job, question, opened, found, note)
+    mean, size = (
+        np.average(a, 0, masker.mixer.weights, keepdims=True) for a in (first, np.abs(first))
+    )
+    relative = relative_error(n + len(others), masker.precision)
+    baseline = _baseline(
+        masker, Worths(mean, relative, relative * (size - np.abs(mean))), found.baselines
+    )
     return subject.explanation(
         question,
         X,
@@ -215,13 +207,13 @@ def explain_by_calls(
         masker.roster,
         masker.blocks,
         masker.outputs,
-        values=arrays[0],
-        stderr=arrays[1],
-        dof=arrays[2],
-        baseline=_baseline(masker, first, baselines),
-        pairs=pairs,
-        method=", ".join(sorted(methods - {"exact"})) or "exact",
-        evaluations=spent,
+        values=found.arrays[0],
+        stderr=found.arrays[1],
+        dof=found.arrays[2],
+        baseline=baseline,
+        pairs=found.pairs,
+        method=", ".join(sorted(found.methods - {"exact"})) or "exact",
+        evaluations=-(-found.predictions // len(others)),
         note=note,
         **masker.mixer.details(),
     )

@@ -29,7 +29,14 @@ def _tables(source: Rows, coalitions: Masks, rows: Array, players: Array) -> Arr
     return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
 
-def _pairs(tables: Array, k: int, weighting: type[Weighting]) -> Array:
+def values_of_tables(tables: Array, k: int, weighting: type[Weighting]) -> Array:
+    """The values by table, player and output, from worths by table, coalition and output."""
+    sums = marginal_sums_of_columns(tables.transpose(1, 0, 2).reshape(1 << k, -1))
+    values = weighting(k, exact=False).average(sums.transpose(0, 2, 1))
+    return values.reshape(k, len(tables), -1).transpose(1, 0, 2)
+
+
+def pairs_of_tables(tables: Array, k: int, weighting: type[Weighting]) -> Array:
     """The index of each pair, by row, player, player and output."""
     chances = weighting(k - 1, False).present_and_absent(k - 2)
     sizes = np.bitwise_count(np.arange(1 << k - 2)).astype(int)
@@ -55,7 +62,7 @@ def enumerate_rows(
 
     Only a row's active players are enumerated. Rows share calls, and outputs share predictions.
     """
-    counts, outputs = active[rows].sum(axis=1), values.shape[2]
+    counts = active[rows].sum(axis=1)
     total = int((1 << counts).sum())
     at_once = min(source.batch_size * 8, _MOST_COALITIONS_AT_ONCE, BATCH_CELLS // source.n)
     with Progress(total, "coalitions") as progress:
@@ -67,11 +74,9 @@ def enumerate_rows(
                 tables = _tables(source, coalitions, which, players)
                 baselines[which] = tables[:, 0]
                 if k:
-                    sums = marginal_sums_of_columns(tables.transpose(1, 0, 2).reshape(1 << k, -1))
-                    found = weighting(k, exact=False).average(sums.transpose(0, 2, 1))
-                    values[which, players.T] = found.reshape(k, len(which), outputs)
+                    values[which[:, None], players] = values_of_tables(tables, k, weighting)
                 if k > 1 and pairs is not None:
                     places = which[:, None, None], players[:, :, None], players[:, None]
-                    pairs[places] = _pairs(tables, k, weighting)
+                    pairs[places] = pairs_of_tables(tables, k, weighting)
                 progress.advance(len(which) << k)
     return total

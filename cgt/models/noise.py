@@ -6,11 +6,11 @@ from cgt.base.numbers import Array, Masks
 from cgt.base.rounding import Worths, relative_error
 from cgt.models.maskers.masker import MaskedModel
 
-# Beside each row's own prediction, one coalition in 64 is repeated, within these limits.
-_SHARE, _FEWEST, _MOST = 64, 7, 128
-# Odd, so that its multiples visit each coalition once, and near 2^16 / the golden ratio, so that
-# they spread evenly.
-_STRIDE = 40503
+# Beside each row's own prediction, one in this many is repeated, within these limits.
+_SHARE, _FEWEST, _MOST = 256, 7, 512
+# Odd, so that its multiples visit each coalition of few players once, and near 2^64 / the golden
+# ratio, so that they spread evenly.
+_STRIDE = np.uint64(0x9E3779B97F4A7C15)
 # A prediction may be a sum of this many terms, which threads add up in any order.
 _TERMS = 1024
 # A row's place in its batch changes how each layer of a float32 network rounds, whatever the
@@ -18,19 +18,19 @@ _TERMS = 1024
 _BY_PLACE = 8 * relative_error(_TERMS, float(np.finfo(np.float32).eps))
 
 
-def _sample(active: Masks, rows: Array) -> tuple[Masks, Array]:
-    """Distinct coalitions of the rows' active players: first everyone, then an even spread."""
-    sizes = 1 << active[rows].sum(axis=1)
-    count = len(rows) + int(np.clip(sizes.sum() // _SHARE, _FEWEST, _MOST))
-    rounds, turns = np.divmod(np.arange(count), len(rows))
-    fresh = rounds < sizes[turns]
-    which, absent = rows[turns[fresh]], rounds[fresh] * _STRIDE
+def _sample(active: Masks, count: int) -> tuple[Masks, Array]:
+    """Coalitions of each row's active players in turn: first everyone, then an even spread."""
+    rounds, which = np.divmod(np.arange(len(active) + count), len(active))
     # Each row takes its own stretch of the spread.
-    absent = np.where(absent > 0, absent + turns[fresh] * (rounds.max() * _STRIDE), 0)
+    absent = np.where(rounds, rounds + which * rounds.max(), 0).astype(np.uint64) * _STRIDE
     masks = np.ones((len(which), active.shape[1]), dtype=bool)
-    for mask, row, bits in zip(masks, which, absent, strict=True):
-        players = np.flatnonzero(active[row]) if bits else np.zeros(0, dtype=int)
-        mask[players] = bits >> np.arange(len(players)) & 1 == 0
+    for mask, row, bits in zip(
+        masks[len(active) :], which[len(active) :], absent[len(active) :], strict=True
+    ):
+        players = np.flatnonzero(active[row])
+        mask[players] = (
+            bits >> np.arange(len(players), dtype=np.uint64) % np.uint64(64) & np.uint64(1) == 0
+        )
     return masks, which
 
 
@@ -45,17 +45,23 @@ def _sizes(means: Worths) -> Array:
     return np.maximum(sizes, np.median(sizes, axis=0))
 
 
-def is_noisy(masker: MaskedModel, active: Masks, rows: Array) -> bool:
-    """Whether some coalitions of these rows are worth something else the second time."""
-    masks, which = _sample(active, rows)
-    first = masker.measure(masks, which)
-    if not np.isfinite(first.values).all():
-        return False  # The enumeration names the row.
+def is_noisy(masker: MaskedModel, active: Masks, planned: Array) -> tuple[bool, int]:
+    """Whether some predictions come out otherwise the second time, and how many it took to tell.
+
+    `planned` is how many predictions each row is to get.
+    """
+    masks, which = _sample(active, int(np.clip(planned.sum() // _SHARE, _FEWEST, _MOST)))
+    others = (np.arange(len(which), dtype=np.uint64) * _STRIDE >> np.uint64(32)).astype(
+        np.int64
+    ) % masker.mixer.rows
+    found = masker.predictions(masks, which, others)
+    if not np.isfinite(found).all():
+        return False, len(which)  # The job itself names the row.
+    first = Worths(found, relative_error(active.shape[1], masker.precision))
     # Another order also exposes a model that starts its generator afresh at each call.
-    turned = masker.means(masks[::-1], which[::-1])[::-1]
+    turned = masker.predictions(masks[::-1], which[::-1], others[::-1])[::-1]
     apart = differ(first, turned, masker.precision)
-    if not apart.any():
-        return False
-    if np.any(apart & (np.abs(first.values - turned) > _BY_PLACE * _sizes(first))):
-        return True
-    return bool(differ(first, masker.means(masks, which), masker.precision).any())
+    if not apart.any() or np.any(apart & (np.abs(found - turned) > _BY_PLACE * _sizes(first))):
+        return bool(apart.any()), 2 * len(which)
+    again = masker.predictions(masks, which, others)
+    return bool(differ(first, again, masker.precision).any()), 3 * len(which)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from cgt._util.codec import encode
 from cgt.base.game import Game, batch_size, note_coalitions
 from cgt.base.lattice import bitmasks_of, masks_at
 from cgt.base.numbers import Array, Masks, as_numbers
-from cgt.base.rounding import Worths
+from cgt.base.rounding import Worths, relative_error
 from cgt.models.maskers.masker import MaskedModel
 from cgt.running.resources import Resources
 from cgt.running.runner import Runner
@@ -22,6 +23,8 @@ class Rows:
     """Mean predictions by coalition and row. For a runner, the row's number follows the flags."""
 
     one_by_one = False
+    # Whether a checkpoint has means for this job, and how many single predictions were asked for.
+    holds_means, predictions = False, 0
 
     def __init__(self, masker: MaskedModel) -> None:
         self.masker, self.n = masker, len(masker.roster)
@@ -47,6 +50,17 @@ class Rows:
     def worths(self, masks: Masks, which: Array) -> Worths:
         """The same with their rounding bounds."""
         return self._checked(self.masker.measure, masks, which)
+
+    def singles(self, masks: Masks, which: Array, others: Array) -> Array:
+        """A row of outputs for each coalition, with one instance and one background row."""
+        self.predictions += len(masks)
+        return self._singles(masks, which, others)
+
+    def _singles(self, masks: Masks, which: Array, others: Array) -> Array:
+        def compute(masks: Masks, which: Array) -> Worths:
+            return Worths(self.masker.predictions(masks, which, others))
+
+        return self._checked(compute, masks, which).values
 
     def _checked(
         self, compute: Callable[[Masks, Array], Worths], masks: Masks, which: Array
@@ -75,18 +89,54 @@ class Rows:
         return self.worths(masks[:, : self.n], bitmasks_of(masks[:, self.n :]).astype(np.int64))
 
 
+class _Singles(Rows):
+    """For a runner: single predictions, whose flags also have the background row's number."""
+
+    @property
+    def batch_size(self) -> int:
+        """How many predictions to ask for at once."""
+        return self.masker.batch_size * self.masker.mixer.rows
+
+    def measure(self, masks: Masks) -> Worths:
+        """The predictions with their rounding bounds."""
+        numbers = (
+            bitmasks_of(bits).astype(np.int64) for bits in np.split(masks[:, self.n :], 2, axis=1)
+        )
+        found = self._singles(masks[:, : self.n], *numbers)
+        return Worths(found, relative_error(self.n, self.masker.precision))
+
+
 class ManagedRows(Rows):
     """The same through a call's workers and checkpoint."""
 
     def __init__(self, masker: MaskedModel, opened: Resources) -> None:
         super().__init__(masker)
         opened.claim(masker.roster, self._subject(opened))
-        claim = opened.identify(masker, "explain")
-        self._runner = Runner(Rows(masker), opened.n_jobs, claim)
+        self._opened = opened
+        self._runner = self._start(Rows(masker), 0)
+
+    def _start(self, source: Rows, part: int) -> Runner:
+        """Means are kept in part 0 of a checkpoint, and single predictions in part 1."""
+        claim = self._opened.identify(self.masker, "explain", part)
+        runner = Runner(source, self._opened.n_jobs, claim)
         if claim is not None:
-            rows = np.arange(masker.instances)
-            whole = np.c_[np.ones((len(rows), self.n), dtype=bool), masks_at(rows, _ROW_BITS)]
-            claim.confirm(lambda: self._runner.verify(whole, self._name_flags))
+            if (
+                not part
+            ):  # Worths with no record of their game are from a release that had only means.
+                self.holds_means = claim.store.fact("by means", claim.unidentified)
+            rows = np.arange(self.masker.instances)
+            numbers = [masks_at(rows, _ROW_BITS), masks_at(0 * rows, _ROW_BITS)][: part + 1]
+            whole = np.c_[np.ones((len(rows), self.n), dtype=bool), *numbers]
+            claim.confirm(lambda: runner.verify(whole, self._name_flags))
+        return runner
+
+    @cached_property
+    def _runner_of_singles(self) -> Runner:
+        return self._start(_Singles(self.masker), 1)
+
+    def _singles(self, masks: Masks, which: Array, others: Array) -> Array:
+        numbers = (masks_at(places, _ROW_BITS) for places in (which, others))
+        return self._runner_of_singles(np.c_[masks, *numbers]).values
 
     def _subject(self, opened: Resources) -> str:
         subject = f"{self.masker.instances} rows"
@@ -98,7 +148,7 @@ class ManagedRows(Rows):
         return f"{subject} with digest {digest.hexdigest()[:16]}"
 
     def _name_flags(self, flags: Masks) -> str:
-        return self._name(flags[: self.n], bitmasks_of(flags[None, self.n :])[0])
+        return self._name(flags[: self.n], bitmasks_of(flags[None, self.n : self.n + _ROW_BITS])[0])
 
     @property
     def batch_size(self) -> int:

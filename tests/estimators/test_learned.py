@@ -211,13 +211,6 @@ def test_the_rule_of_auto(n, budget, method):
     assert estimate_shapley(games.AdditiveGame(np.arange(n)), budget, rng=0).method == method
 
 
-@pytest.mark.parametrize(("rows", "method"), [(50, "learned"), (51, "linear")])
-def test_explain_learns_for_few_rows_only(rows, method):
-    found = cgt.explain(lambda x: x @ np.arange(20), np.ones((rows, 20)), np.zeros(20), 100, rng=0)
-    assert found.method == method
-    assert_allclose(found.values[-1], np.arange(20), atol=1e-8)
-
-
 def test_memory_stops_growing_with_the_budget():
     def peak(budget):
         tracemalloc.start()

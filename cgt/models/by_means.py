@@ -1,0 +1,152 @@
+"""Explain a black box by its mean game, in which each coalition meets every background row.
+
+This serves the named estimators, a model with noise, and sampled Banzhaf values.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cgt._util.jobs import count_workers
+from cgt._util.progress import Progress
+from cgt.base.game import Game, batch_size_of, measure
+from cgt.base.numbers import Array, Masks
+from cgt.base.rounding import Worths
+from cgt.estimators.estimate import Estimate, Snapshot
+from cgt.estimators.methods import choose
+from cgt.estimators.shapley import estimate_banzhaf, estimate_shapley
+from cgt.models.found import MOST_PREDICTIONS, Found
+from cgt.models.maskers.masker import MaskedModel
+from cgt.models.question import Question
+from cgt.models.rows import RowGame, Rows
+from cgt.running.resources import Resources
+from cgt.running.workers import Workers
+
+# Without a budget, a noisy row's table is repeated if it takes no more than this.
+AFFORDABLE_PLAYERS = 16
+AFFORDABLE_PREDICTIONS = 2**21
+# Otherwise it gets what the estimators need to be accurate.
+BUDGET_PER_PLAYER, LEAST_BUDGET = 40, 1024
+
+
+class _ActiveGame(Game):
+    """A row's game among the players that differ from the background."""
+
+    def __init__(self, game: Game, active: Masks) -> None:
+        super().__init__(game.players.coalition(active))
+        self._game, self._active = game, active
+
+    @property
+    def _batch_size(self) -> int:
+        return batch_size_of(self._game)
+
+    def _evaluate(self, masks: Masks) -> Array:
+        return self._evaluate_with_errors(masks).values
+
+    def _evaluate_with_errors(self, masks: Masks) -> Worths:
+        everyone = np.ones((len(masks), len(self._active)), dtype=bool)
+        everyone[:, self._active] = masks
+        return measure(self._game, everyone)
+
+
+def _default_budget(players: int, background: int, method: str, noisy: bool) -> int:
+    affordable = players <= AFFORDABLE_PLAYERS and background << players <= AFFORDABLE_PREDICTIONS
+    sampled = max(BUDGET_PER_PLAYER * players, LEAST_BUDGET)
+    if not (method == "exact" or (affordable and noisy and method == "auto")):
+        return sampled
+    # Noise is measured by seeing each coalition twice.
+    return max(2 << players, sampled) if noisy else 1 << players
+
+
+@dataclass(frozen=True)
+class _Job:
+    """What the estimates of all rows share. "auto" stands for `sampler` where it samples."""
+
+    source: Rows
+    active: Masks
+    question: Question
+    sampler: str
+    noisy: bool
+
+    def estimate(self, game: Game, budget: int, method: str, seed: Any) -> Estimate:
+        run = estimate_shapley if self.question.index == "shapley" else estimate_banzhaf
+        return run(game, budget, method, seed, n_jobs=1, precision=self.question.precision)
+
+
+def _estimate_noisy(job: _Job, game: Game, budget: int, seed: Any) -> tuple[Estimate, int]:
+    """An estimate with errors, and its cost, even if the estimator's own check misses the noise."""
+    spent = 0
+    if budget >= 2 << game.n:
+        found = job.estimate(game, budget, job.question.method, seed)
+        if found.method != "exact":
+            return found, found.evaluations
+        spent = found.evaluations
+    found = job.estimate(game, budget - spent, "linear", seed)
+    if found.method == "exact":
+        raise ValueError(f"predict has noise, which a budget of {budget} is too small to measure")
+    return found, spent + found.evaluations
+
+
+def _one_estimate(job: _Job, task: tuple[int, int, int, Any]) -> tuple[Snapshot, float, str]:
+    row, output, budget, seed = task
+    game = _ActiveGame(RowGame(job.source, row, output), job.active[row])
+    usual = choose(game.n, budget)
+    if job.noisy and usual == "exact":
+        found, spent = _estimate_noisy(job, game, budget, seed)
+    else:
+        method = job.question.method
+        method = job.sampler if method == "auto" and usual == "learned" else method
+        found = job.estimate(game, budget, method, seed)
+        spent = found.evaluations
+    snapshot = Snapshot(spent, found.values, found.stderr, found.dof)
+    return snapshot, float(found.baseline), found.method
+
+
+def estimate_by_means(
+    source: Rows,
+    active: Masks,
+    rows: Array,
+    question: Question,
+    opened: Resources,
+    noisy: bool,
+    found: Found,
+) -> None:
+    """Fill in these rows' results."""
+    masker, outputs = source.masker, found.baselines.shape[1]
+    seeds = np.random.default_rng(opened.seed(question.rng)).integers(2**63, size=len(active))
+
+    def budget(row: int) -> int:
+        if question.budget is None and question.precision is not None:
+            return MOST_PREDICTIONS // masker.mixer.rows
+        players = int(active[row].sum())
+        return question.budget or _default_budget(
+            players, masker.mixer.rows, question.method, noisy
+        )
+
+    # Workers take whole rows if there are enough, and otherwise coalitions.
+    by_row = opened.store is None and len(rows) * outputs >= count_workers(question.n_jobs)
+    sampler = "learned" if repays_learning(masker, question) else "linear"
+    job = _Job(
+        Rows(masker) if by_row else source, active, replace(question, rng=None), sampler, noisy
+    )
+    workers = Workers(job, question.n_jobs if by_row else 1)
+    tasks = ((row, k, budget(row), seeds[row]) for row in rows.tolist() for k in range(outputs))
+    with Progress(len(rows) * outputs, "rows") as progress:
+        for (row, output, *_), (snapshot, baseline, method) in workers.map(_one_estimate, tasks):
+            found.arrays[:, row, active[row], output], found.baselines[row, output] = (
+                snapshot[1:],
+                baseline,
+            )
+            found.methods.add(method)
+            found.predictions += snapshot.evaluations * masker.mixer.rows
+            progress.advance()
+
+
+def repays_learning(masker: MaskedModel, question: Question) -> bool:
+    """Whether a second of fitting for each row is well spent.
+
+    It is with text or an image against one baseline. Their models are slow, and there are no
+    background rows whose errors could average out.
+    """
+    return question.masker is not None and masker.mixer.rows == 1 and len(masker.outputs) == 1

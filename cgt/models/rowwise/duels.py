@@ -1,0 +1,94 @@
+"""Duels with the same number of players, and the totals that they add to."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from cgt.base.game import BATCH_CELLS
+from cgt.base.numbers import Array, Masks
+from cgt.models.rows import Rows
+
+# Duels are solved together until they have this many predictions, whose arrays fit the cache.
+_PREDICTIONS_AT_ONCE = 2**15
+MOST_FLAGS = 4 * BATCH_CELLS
+
+
+@dataclass(frozen=True)
+class Duels:
+    """Each has a row, one of the `others` in the background, and the `weight` of that.
+
+    `nobody` and `everyone` have the predictions at its two ends, by duel and output.
+    """
+
+    rows: Array
+    others: Array
+    weights: Array
+    nobody: Array
+    everyone: Array
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, some: Array | slice) -> "Duels":
+        return Duels(*(field[some] for field in vars(self).values()))
+
+    def batches(self, source: Rows, cost: int) -> Iterator[tuple["Duels", Array]]:
+        """Some at a time, each of this cost, with the positions of each one's players."""
+        step = max(min(_PREDICTIONS_AT_ONCE, MOST_FLAGS // source.n) // max(cost, 1), 1)
+        for start in range(0, len(self), step):
+            some = self[start : start + step]
+            differs = source.masker.differs(some.rows, some.others)
+            yield some, np.nonzero(differs)[1].reshape(len(some), -1)
+
+    def predict(self, source: Rows, patterns: Masks, players: Array) -> Array:
+        """By pattern, duel and output. Column j of a pattern stands for ``players[duel, j]``."""
+        count, k = players.shape
+        columns = np.full((count, source.n), k)
+        columns[np.arange(count)[:, None], players] = np.arange(k)
+        padded, step = (
+            np.ones((len(patterns), k + 1), dtype=bool),
+            max(MOST_FLAGS // columns.size, 1),
+        )
+        padded[:, :k] = patterns
+        found = np.empty((len(patterns), *self.nobody.shape))
+        for start in range(0, len(patterns), step):
+            masks = padded[start : start + step].take(columns, axis=1)
+            which, others = np.tile(self.rows, len(masks)), np.tile(self.others, len(masks))
+            singles = source.singles(masks.reshape(-1, source.n), which, others)
+            found[start : start + step] = singles.reshape(len(masks), count, -1)
+        return found
+
+    def predict_pairs(self, source: Rows, patterns: Masks, players: Array) -> Array:
+        """The same for the patterns, and then along a first axis for their complements."""
+        found = self.predict(source, np.concatenate([patterns, ~patterns]), players)
+        return found.reshape(2, len(patterns), *self.nobody.shape)
+
+
+class Totals:
+    """By row, player and output: the values, and what their errors are made of.
+
+    `variances` adds up independent terms, and `concentrations` the variances of those terms, from
+    which the degrees of freedom follow. A player who never varied may yet have a jump of the size
+    in `jumps`, that each sample missed.
+    """
+
+    def __init__(self, rows: int, players: int, outputs: int, order: int) -> None:
+        self.values, self.variances, self.concentrations, self.jumps = np.zeros(
+            (4, rows, players, outputs)
+        )
+        self.pairs = np.zeros((rows, players, players, outputs)) if order == 2 else None
+
+    def add(self, duels: Duels, players: Array, values: Array, *errors: Array) -> None:
+        """Take in arrays by duel, player and output: values, and for a sample the other three."""
+        places, weights = (duels.rows[:, None], players), duels.weights[:, None, None]
+        np.add.at(self.values, places, weights * values)
+        if errors:
+            np.add.at(self.variances, places, weights**2 * errors[0])
+            np.add.at(self.concentrations, places, weights**4 * errors[1])
+            np.maximum.at(self.jumps, places, weights * errors[2])
+
+    def clear(self, rows: Array) -> None:
+        """Forget these rows' estimates."""
+        for array in (self.values, self.variances, self.concentrations, self.jumps):
+            array[rows] = 0

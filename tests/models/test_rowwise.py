@@ -1,0 +1,215 @@
+"""A black box, one background row at a time."""
+
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+import cgt
+from cgt.base.lattice import masks_at
+from cgt.models.rowwise.designs import design_for, least_pairs
+from cgt.models.rowwise.surrogate import Surrogate
+from tests.models.brute_force import indices_of, worths_on
+from tests.shared_data import DATA, needs_data
+
+GENERATOR = np.random.default_rng(0)
+LAYER, HEIGHTS = GENERATOR.normal(size=(14, 6)) / 2, GENERATOR.normal(size=6)
+
+
+def network(rows):
+    rows = np.asarray(rows)
+    hidden = np.tanh(rows @ LAYER[: rows.shape[1]])
+    return 1 / (
+        1 + np.exp(-2 * hidden @ HEIGHTS - (rows[:, 0] > 0) * rows[:, 1] * (rows[:, 2] > 0))
+    )
+
+
+class Counted:
+    def __init__(self, predict=network):
+        self.predict_, self.calls = predict, []
+
+    def __call__(self, rows):
+        self.calls.append(len(rows))
+        return self.predict_(rows)
+
+
+def truth(x, background, predict=network):
+    return cgt.shapley(cgt.MaskedGame(predict, x, background)).values
+
+
+@pytest.mark.parametrize(("n", "more"), [(6, 0), (7, 0), (7, 9)])
+def test_a_design_is_exactly_unbiased_over_the_relabellings(n, more):
+    design, worths = (
+        design_for(n, least_pairs(n) + more),
+        np.random.default_rng(0).normal(size=2**n),
+    )
+    orders = np.array(list(permutations(range(n))))
+    coalitions = (1 << orders) @ (design.signs > 0).T
+    values = (worths[coalitions] - worths[2**n - 1 - coalitions]) / 2 @ design.weights.T
+    mean = np.bincount(orders.ravel(), values.ravel()) / len(orders)
+    assert_allclose(mean, np.diag(indices_of(worths)), atol=1e-10)
+
+
+@pytest.mark.parametrize("n", [6, 9])
+def test_a_surrogate_knows_its_own_shapley_values(n):
+    generator, design = np.random.default_rng(0), design_for(n, 2 * n)
+    targets = np.tanh(generator.normal(size=(2, n)) @ design.signs.T)
+    surrogate = Surrogate(design, targets, targets, generator.normal(size=(2, n)))
+    everything = type(design)(None, 2.0 * masks_at(np.arange(2**n), n) - 1, *[None] * 4)
+    vars(surrogate)["_design"] = everything
+    worths = surrogate.predict(np.tile(np.arange(n), (2, 1))).T
+    assert np.ptp(worths) > 0.1
+    assert_allclose(surrogate.values(), np.einsum("iij->ji", indices_of(worths)), atol=1e-9)
+
+
+@given(
+    st.integers(0, 10**6), st.integers(2, 6), st.sampled_from(["shapley", "banzhaf"]), st.booleans()
+)
+def test_tables_of_duels_give_the_mean_games_values_and_pairs(seed, n, index, framed):
+    generator = np.random.default_rng(seed)
+    X, background = generator.integers(-1, 2, (2, 9, n)).astype(float)
+    kind = pd.DataFrame if framed else np.asarray
+
+    def predict(rows):
+        rows = np.asarray(rows)
+        return np.c_[np.sin(rows @ np.arange(1, n + 1)), rows.prod(axis=1)]
+
+    found = cgt.explain(predict, kind(X[:3]), kind(background), output="all", order=2, index=index)
+    assert found.exact
+    for row in range(3):
+        worths = worths_on(predict, X[row : row + 1], background)
+        assert_allclose(found.interactions[row], indices_of(worths, index), atol=1e-13)
+        assert_allclose(found.baseline, worths[0], atol=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("others", "budget", "levels"),
+    [
+        (10, 140, None),
+        (10, 600, None),
+        (1, 300, None),
+        (10, 75, None),
+        (20, 130, 4),
+        (60, 20, None),
+        (60, 36, None),
+        (300, 8, 3),
+    ],
+    ids=[
+        "regression",
+        "larger",
+        "one row",
+        "walks",
+        "some tables",
+        "some duels",
+        "every duel once",
+        "copies",
+    ],
+)
+def test_estimates_are_unbiased_add_up_and_cover(others, budget, levels):
+    generator = np.random.default_rng(others + budget)
+    rows = generator.normal(size=(others + 1, 12))
+    rows = rows if levels is None else generator.integers(levels, size=rows.shape) - 1.0
+    rows[-others // 3 :] = rows[-1] if levels == 3 else rows[-others // 3 :]
+    runs, wanted, predict = 500, truth(rows[0], rows[1:]), Counted()
+    found = cgt.explain(predict, np.tile(rows[0], (runs, 1)), rows[1:], budget, rng=0)
+    assert found.method == "rowwise"
+    assert 0.6 * runs * budget * others < sum(predict.calls) <= runs * budget * others
+    assert_allclose(found.values.sum(axis=1) + found.baseline, network(rows[:1])[0], atol=1e-12)
+    bias = (found.values.mean(axis=0) - wanted) / found.values.std(axis=0) * np.sqrt(runs)
+    assert np.mean(bias**2) < 2.3  # Chi-squared on 11 degrees passes this one time in a hundred.
+    low, high = found.interval()
+    assert 0.93 < np.mean((low <= wanted) & (wanted <= high)) < 0.97
+
+
+def test_it_beats_the_learned_estimator_on_the_mean_game():
+    rows = np.random.default_rng(1).normal(size=(33, 14))
+    X, background = rows[:3], rows[3:]
+    wanted = [truth(x, background) for x in X]
+    ours, learned = (
+        np.mean((cgt.explain(network, X, background, 140, 0, method=method).values - wanted) ** 2)
+        for method in ("auto", "learned")
+    )
+    assert ours < learned / 2
+
+
+def test_outputs_share_predictions_and_batches_change_nothing():
+    rows, single = np.random.default_rng(0).normal(size=(8, 14)), Counted()
+    several = Counted(lambda rows: network(rows)[:, None] ** np.arange(1, 11))
+    one = cgt.explain(single, rows[:2], rows[2:], 200, 0)
+    ten = cgt.explain(several, rows[:2], rows[2:], 200, 0, output="all", batch_size=50)
+    assert (sum(several.calls), max(several.calls)) == (sum(single.calls), 50)
+    assert_allclose(ten.values[..., 0], one.values, atol=1e-7)
+
+
+def test_the_default_cost_grows_smoothly_and_is_bounded():
+    def cost(n, others):
+        rows, predict = (
+            np.random.default_rng(0).normal(size=(others + 1, n)),
+            Counted(lambda r: np.tanh(r.sum(axis=1))),
+        )
+        found = cgt.explain(predict, rows[0], rows[1:], rng=0)
+        assert found.exact or found.stderr.min() > 0
+        return sum(predict.calls)
+
+    steps = np.diff(np.log2([cost(n, 10) for n in range(9, 19)]))
+    assert -0.1 < steps.min() < steps.max() < 1.05
+    assert max(cost(n, 20_000) for n in (5, 14, 40)) < 500_000
+
+
+def test_a_precision_is_reached_or_else_there_is_a_warning():
+    rows = np.random.default_rng(0).normal(size=(45, 14))
+    rough, fine = (
+        cgt.explain(network, rows[:5], rows[5:], rng=0, precision=p) for p in (3e-3, 3e-4)
+    )
+    assert np.max(rough.interval()[1] - rough.values) <= 3e-3
+    assert np.max(fine.interval()[1] - fine.values) <= 3e-4
+    assert rough.evaluations < fine.evaluations
+    predict = Counted()
+    with pytest.warns(UserWarning, match="before row 0 reached a precision"):
+        cgt.explain(predict, rows[0], rows[5:], 3000, 0, precision=1e-7)
+    assert sum(predict.calls) <= 3000 * 40
+
+
+def test_a_budget_that_is_too_small_says_what_would_do():
+    rows = np.random.default_rng(0).normal(size=(3, 14))
+    with pytest.raises(
+        ValueError, match=r"row 0, which has 14 players: it needs at least \d+"
+    ) as error:
+        cgt.explain(network, rows[0], rows[1:], 20)
+    predict, least = Counted(), int(str(error.value).split()[-1])
+    assert cgt.explain(predict, rows[0], rows[1:], least, 0).stderr.min() > 0
+    assert sum(predict.calls) <= 2 * least
+
+
+def test_a_sample_without_variation_is_not_called_exact():
+    found = cgt.explain(lambda rows: rows @ np.arange(20), np.ones(20), np.zeros(20), 200, 0)
+    assert_allclose(found.values[0], np.arange(20), atol=1e-9)
+    assert found.stderr.min() > 0
+
+
+def test_workers_and_checkpoints_change_nothing_and_a_run_resumes(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(5, 12))
+    plain, predict = cgt.explain(network, rows[:2], rows[2:], 150, 0), Counted()
+    assert_allclose(
+        cgt.explain(network, rows[:2], rows[2:], 150, 0, 2).values, plain.values, atol=1e-8
+    )
+    first = cgt.explain(predict, rows[:2], rows[2:], 150, 0, checkpoint=tmp_path / "c")
+    cost = sum(predict.calls)
+    again = cgt.explain(predict, rows[:2], rows[2:], 150, 0, checkpoint=tmp_path / "c")
+    assert_allclose(first.values, plain.values, atol=1e-8)
+    assert_array_equal(again.values, first.values)
+    assert sum(predict.calls) < 1.2 * cost
+
+
+@needs_data
+def test_adult_is_exact_in_under_100_000_predictions_a_row():
+    data = pd.read_csv(DATA / "ml/adult.csv.gz").drop(columns=["income", "split"])
+    predict = Counted(
+        lambda rows: np.log(rows["age"]) * (rows["sex"] == "Male") * rows["education_num"]
+    )
+    found = cgt.explain(predict, data[:10], data.sample(100, random_state=0))
+    assert found.exact
+    assert sum(predict.calls) < 10 * 100_000
