@@ -40,24 +40,31 @@ class _Terms:
         sizes = np.abs(self._base) + np.abs(self._coefficients) @ np.abs(columns)
         return self._base + self._coefficients @ columns, sizes
 
-    def _mean_of(self, background: Iterable[Array] | None) -> Array:
+    def _mean_of(self, background: Iterable[Array] | None, weights: Array | None) -> Array:
         if background is None:
             raise UnreadableError("a linear model has no paths")
         if self._mean is None:
             # Measured from one row, a constant column's mean is that constant to the last digit.
             first, total, rows = next(iter(background))[:, :1], 0.0, 0
             for chunk in background:
-                total, rows = total + (chunk - first).sum(axis=1)[:, None], rows + chunk.shape[1]
+                gaps, stop = chunk - first, rows + chunk.shape[1]
+                sums = gaps.sum(axis=1) if weights is None else gaps @ weights[rows:stop]
+                total, rows = total + sums[:, None], stop
             self._mean = first + total / rows
         return self._mean
 
-    def baseline(self, background: Iterable[Array] | None) -> Array:
-        return self.predict(self._mean_of(background))[0][:, 0]
+    def baseline(self, background: Iterable[Array] | None, weights: Array | None = None) -> Array:
+        return self.predict(self._mean_of(background, weights))[0][:, 0]
 
     def solver(
-        self, background: Iterable[Array] | None, weighting: Weighting, order: int, rows: int | None
+        self,
+        background: Iterable[Array] | None,
+        weighting: Weighting,
+        order: int,
+        rows: int | None,
+        weights: Array | None = None,
     ) -> Solver:
-        self._mean_of(background)
+        self._mean_of(background, weights)
         return self._values if order == 1 else self._pairs
 
     def _values(self, columns: Array) -> Array:

@@ -23,6 +23,7 @@ class Parts(Protocol):
 
     Data comes as `columns`: floats with a row for each column that the structure reads. A
     `background` gives them in chunks, as often as asked, and is None for the path-dependent game.
+    `weights`, if there are any, has a number for each of its rows, and their mean is 1.
     """
 
     # The most terms in one prediction.
@@ -31,11 +32,16 @@ class Parts(Protocol):
     def predict(self, columns: Array) -> tuple[Array, Array]:
         """By output and row, the prediction, and the sum of the sizes of its terms."""
 
-    def baseline(self, background: Iterable[Array] | None) -> Array:
+    def baseline(self, background: Iterable[Array] | None, weights: Array | None = None) -> Array:
         """The worth of no players, by output."""
 
     def solver(
-        self, background: Iterable[Array] | None, weighting: Weighting, order: int, rows: int | None
+        self,
+        background: Iterable[Array] | None,
+        weighting: Weighting,
+        order: int,
+        rows: int | None,
+        weights: Array | None = None,
     ) -> Solver:
         """Prepare for one job of about so many rows, or with None for many small ones."""
 

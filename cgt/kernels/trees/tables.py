@@ -24,6 +24,7 @@ def fill_tables(
     chances: Floats,
     background: Words,
     rows: int,
+    weights: Floats | None,
     anchors: Positions,
     bits: Positions,
     starts: Positions,
@@ -34,7 +35,7 @@ def fill_tables(
     """Add each leaf's values, summed over `rows` of background, to its table in `cells`.
 
     ``chances[a, b]`` is the chance that a given players are present and b others absent. With no
-    rows, the game is the path-dependent one.
+    rows, the game is the path-dependent one. Without `weights`, each row counts once.
     """
     one, most, words = np.uint64(1), bits.max(), np.uint64(background.shape[1])
     everyone = np.full(background.shape[1], ~np.uint64(0))
@@ -84,7 +85,20 @@ def fill_tables(
                     passed[index] &= if_clear
 
             g[0] = max(rows, 1)
-            for subset in range(one, size):
+            if weights is not None:
+                # Each row's weight goes to the set that it passes, and from there to its subsets.
+                g[:size] = 0.0
+                for row in range(np.uint64(rows)):
+                    part, place, pattern = row >> np.uint64(6), row & np.uint64(63), np.uint64(0)
+                    for slot in range(held):
+                        pattern |= (passing[slot, part] >> place & one) << np.uint64(slot)
+                    g[pattern] += weights[row]
+                for slot in range(held):
+                    step = one << np.uint64(slot)
+                    for rest in range(size >> one):
+                        without = rest + (rest & ~(step - one))
+                        g[without] += g[without + step]
+            for subset in range(one, size if weights is None else one):
                 lowest = lowest_bit(subset)
                 if not rows:
                     g[subset] = g[subset & (subset - one)] * shares[lowest]

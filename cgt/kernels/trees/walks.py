@@ -22,12 +22,14 @@ def walk_pairs(
     chances: Floats,
     background: Words,
     background_rows: int,
+    weights: Floats | None,
     rows: Words,
     out: Floats,
 ) -> None:
     """Add the walked leaves' values, summed over the background, to a row of `out` by target.
 
-    ``chances[a, b]`` is the chance that a given players are present and b others absent.
+    ``chances[a, b]`` is the chance that a given players are present and b others absent. Without
+    `weights`, each row counts once, and numba compiles them away.
     """
     zero, one, count = np.uint64(0), np.uint64(1), out.shape[1]
     # Each row, of ours or of 64 in the background, has a stack of the players that it fails. The
@@ -87,25 +89,29 @@ def walk_pairs(
                 row, b = top >> shift, top & height
                 if order == 1:
                     while live:
-                        theirs = np.uint64(their_tops[level, lowest_bit(live)])
+                        other = lowest_bit(live)
+                        weight = 1.0 if weights is None else weights[64 * word + np.int64(other)]
+                        theirs = np.uint64(their_tops[level, other])
                         a, live = theirs & height, live & (live - one)
-                        loss += chances[a, max(b, one) - one]
-                        gain = value * chances[max(a, one) - one, b]
+                        loss += weight * chances[a, max(b, one) - one]
+                        gain = weight * value * chances[max(a, one) - one, b]
                         for place in range(theirs - a, theirs):
                             out[they_fail[place], row] += gain
                     for place in range(top - b, top):
                         out[we_fail[place], row] -= value * loss
                     continue
                 while live:
-                    theirs = np.uint64(their_tops[level, lowest_bit(live)])
+                    other = lowest_bit(live)
+                    weight = 1.0 if weights is None else weights[64 * word + np.int64(other)]
+                    theirs = np.uint64(their_tops[level, other])
                     a, live = theirs & height, live & (live - one)
-                    loss += chances[a, max(int(b) - 2, 0)]
+                    loss += weight * chances[a, max(int(b) - 2, 0)]
                     for place in range(theirs - a, theirs):
                         i = they_fail[place]
                         for j in they_fail[theirs - a : place]:
-                            out[pair_of(i, j), row] += value * chances[int(a) - 2, b]
+                            out[pair_of(i, j), row] += weight * value * chances[int(a) - 2, b]
                         for j in we_fail[top - b : top]:
-                            out[pair_of(i, j), row] -= value * chances[a - one, b - one]
+                            out[pair_of(i, j), row] -= weight * value * chances[a - one, b - one]
                 for place in range(top - b, top):
                     for j in we_fail[top - b : place]:
                         out[pair_of(we_fail[place], j), row] += value * loss

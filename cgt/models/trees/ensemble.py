@@ -94,13 +94,14 @@ class _Forest:
             sizes[grove.outputs] += grove.totals(decisions, rows, sizes=True)
         return totals, sizes
 
-    def baseline(self, background: Iterable[Array] | None) -> Array:
+    def baseline(self, background: Iterable[Array] | None, weights: Array | None = None) -> Array:
         def mean(grove: Grove) -> Array:
             if background is None:
                 if not grove.has_weights:
                     raise UnreadableError("its leaves have no usable training weights")
                 return grove.means_by_weight()
-            return np.hstack([grove.totals(*piece) for piece in decided(grove, background)]).mean(1)
+            totals = [grove.totals(*piece[:2]) for piece in decided(grove, background, None)]
+            return np.average(np.hstack(totals), axis=1, weights=weights)
 
         total = self._base.copy()
         for grove, part in zip(
@@ -110,9 +111,14 @@ class _Forest:
         return total
 
     def solver(
-        self, background: Iterable[Array] | None, weighting: Weighting, order: int, rows: int | None
+        self,
+        background: Iterable[Array] | None,
+        weighting: Weighting,
+        order: int,
+        rows: int | None,
+        weights: Array | None = None,
     ) -> Solver:
-        return _Solver(self, background, weighting, order, rows)
+        return _Solver(self, background, weights, weighting, order, rows)
 
 
 class _Solver:
@@ -120,6 +126,7 @@ class _Solver:
         self,
         forest: _Forest,
         background: Iterable[Array] | None,
+        weights: Array | None,
         weighting: Weighting,
         order: int,
         rows: int | None,
@@ -129,8 +136,8 @@ class _Solver:
             (forest.outputs, count_targets(forest.players, order)),
         )
         background_rows = sum(chunk.shape[1] for chunk in background or ())
-        self._afresh = partial(_Solver, forest, background, weighting, order)
-        job = background, background_rows, weighting, order
+        self._afresh = partial(_Solver, forest, background, weights, weighting, order)
+        job = background, weights, background_rows, weighting, order
         for self._rows in _SERVING_ROWS if rows is None else (rows,):
             plans = on_threads(
                 lambda grove: Plan(grove, *job, self._rows), forest.groves, self._threads

@@ -28,13 +28,24 @@ _MOST_DECISIONS = 2**29
 _FEW_ROWS = 12
 
 
-def decided(grove: Grove, background: Iterable[Array]) -> Iterator[tuple[Array, int]]:
-    """The background's decisions in pieces, each with its number of rows."""
-    step = max(_MOST_DECISIONS // grove.conditions // 64, 1) * 64
+class Piece(NamedTuple):
+    """The decisions of some rows of the background."""
+
+    decisions: Array
+    rows: int
+    weights: Array | None
+
+
+def decided(grove: Grove, background: Iterable[Array], weights: Array | None) -> Iterator[Piece]:
+    """The background's decisions in pieces."""
+    step, done = max(_MOST_DECISIONS // grove.conditions // 64, 1) * 64, 0
     for chunk in background:
         for start in range(0, chunk.shape[1], step):
             piece = chunk[:, start : start + step]
-            yield grove.decide(piece), piece.shape[1]
+            rows = piece.shape[1]
+            own = None if weights is None else weights[done : done + rows]
+            yield Piece(grove.decide(piece), rows, own)
+            done += rows
 
 
 @cache
@@ -76,6 +87,7 @@ class Plan:
         self,
         grove: Grove,
         background: Iterable[Array] | None,
+        weights: Array | None,
         background_rows: int,
         weighting: Weighting,
         order: int,
@@ -83,12 +95,13 @@ class Plan:
     ) -> None:
         self.grove, self._order, self.nanoseconds = grove, order, 0.0
         self._background, self._background_rows = background, background_rows
+        self._weights = weights
         self._chances = weighting.present_and_absent(grove.most_players) / max(background_rows, 1)
         self._shapley = isinstance(weighting, Shapley)
         self._routes = [self._route(values, rows) for values in grove.values]
         cells = sum(batch.cells for route in self._routes for batch in route.batches)
         self.memory = 8 * cells + grove.conditions * background_rows // 8
-        self._decisions: list[tuple[Array, int]] | None = None
+        self._decisions: list[Piece] | None = None
         self._filled: list[list[Array]] | None = None
 
     def _route(self, values: Array, rows: int) -> _Route:
@@ -111,12 +124,12 @@ class Plan:
             for route in self._routes
         ]
 
-    def _reusable_decisions(self) -> list[tuple[Array, int]]:
+    def _reusable_decisions(self) -> list[Piece]:
         if self._background is None:
-            return [(np.zeros((self.grove.conditions, 0), dtype=np.uint64), 0)]
-        return list(decided(self.grove, self._background))
+            return [Piece(np.zeros((self.grove.conditions, 0), dtype=np.uint64), 0, None)]
+        return list(decided(self.grove, self._background, self._weights))
 
-    def _fill(self, route: _Route, batch: _Tables, pieces: Iterable[tuple[Array, int]]) -> Array:
+    def _fill(self, route: _Route, batch: _Tables, pieces: Iterable[Piece]) -> Array:
         cells = np.zeros(batch.cells)
         for piece in pieces:
             stop_if_abandoned()
@@ -131,11 +144,11 @@ class Plan:
         ours = [grove.decide(block) for block in blocks]
         sums = [np.zeros((len(self._routes), targets, block.shape[1])) for block in blocks]
         if self._decisions is not None:
-            rounds: Iterable[list[tuple[Array, int]]] = [self._decisions]
+            rounds: Iterable[list[Piece]] = [self._decisions]
         elif self._background is None:
             rounds = [self._reusable_decisions()]
         else:  # The game is a sum over the background, so each piece is a job of its own.
-            rounds = ([piece] for piece in decided(grove, self._background))
+            rounds = ([piece] for piece in decided(grove, self._background, self._weights))
         for pieces in rounds:
             for output, route in enumerate(self._routes):
                 for k, batch in enumerate(route.batches):
@@ -149,9 +162,7 @@ class Plan:
                         self._walk(route, pieces, rows, out[output])
         return sums[0] if len(sums) == 1 else np.concatenate(sums, axis=2)
 
-    def _walk(
-        self, route: _Route, pieces: list[tuple[Array, int]], rows: Array, out: Array
-    ) -> None:
+    def _walk(self, route: _Route, pieces: list[Piece], rows: Array, out: Array) -> None:
         job = self.grove.nodes, route.values, route.walked, self.grove.depth, self._order
         if self._background is None:
             points = (self.grove.most_players + 1) // 2 if self._shapley else 1
@@ -159,8 +170,9 @@ class Plan:
             integrate_paths(*job, *_legendre_rule(points), rows, out)
             return
         words = 2 * BLOCK_ROWS // out.shape[1]  # Short calls, so that Ctrl-C is heard.
-        for decisions, count in pieces:
+        for decisions, count, weights in pieces:
             for first in range(0, decisions.shape[1], words):
                 stop_if_abandoned()
                 some = np.ascontiguousarray(decisions[:, first : first + words])
-                walk_pairs(*job, self._chances, some, count - 64 * first, rows, out)
+                rest = None if weights is None else weights[64 * first :]
+                walk_pairs(*job, self._chances, some, count - 64 * first, rest, rows, out)

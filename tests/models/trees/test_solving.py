@@ -73,12 +73,12 @@ def expected(tree, rows, known, node=0):
     return left * next(below) + (1 - left) * next(below)
 
 
-def worths(trees, x, background, owners):
+def worths(trees, x, background, owners, weights):
     known = (np.arange(2 << owners.max())[:, None, None] >> owners & 1) == 1
     rows = x if background is None else np.where(known, x, background)
     known = known if background is None else np.ones_like(known)
     total = sum(expected(tree, rows, known) for tree in trees) + np.zeros((len(known), 1, 3))
-    return total.mean(axis=1)
+    return np.average(total, axis=1, weights=weights)
 
 
 def random_rows(generator, count):
@@ -86,7 +86,7 @@ def random_rows(generator, count):
 
 
 @pytest.mark.parametrize("route", ROUTES)
-@settings(max_examples=40)
+@settings(max_examples=60)
 @given(
     st.integers(0, 10**6),
     st.sampled_from([1, 3, 6, 14]),
@@ -94,12 +94,14 @@ def random_rows(generator, count):
     st.sampled_from([1, 5, 70, 600]),
     st.sampled_from(list(INDICES)),
     st.sampled_from([2**28, 0]),
+    st.booleans(),
 )
-def test_every_route_gives_the_definition(route, seed, depth, others, rows, index, kept):
+def test_every_route_gives_the_definition(route, seed, depth, others, rows, index, kept, weighted):
     generator = np.random.default_rng(seed)
     trees = [random_tree(generator, depth) for _ in range(4)]
     model, X = Ensemble(trees, np.zeros(3)), random_rows(generator, rows)
     background = random_rows(generator, others) if others else None
+    weights = generator.dirichlet(np.ones(others)) * others if weighted and others else None
     owners = np.zeros(COLUMNS, int)
     grouped = generator.integers(0, 6, len(model.used))
     owners[model.used] = np.unique(grouped, return_inverse=True)[1]
@@ -116,12 +118,14 @@ def test_every_route_gives_the_definition(route, seed, depth, others, rows, inde
     ):
         parts = model.parts(owners[model.used], outputs, 2)
         found = [
-            parts.solver(chunks, INDICES[index](n - order + 1, False), order, rows)(X.T[model.used])
+            parts.solver(chunks, INDICES[index](n - order + 1, False), order, rows, weights)(
+                X.T[model.used]
+            )
             for order in range(1, min(n, 2) + 1)
         ]
-        baseline = parts.baseline(chunks)
+        baseline = parts.baseline(chunks, weights)
     for row in {0, rows // 2, rows - 1}:
-        table = worths(trees, X[row], background, owners)[:, outputs]
+        table = worths(trees, X[row], background, owners, weights)[:, outputs]
         wanted = indices_of(table, index)
         np.testing.assert_allclose(baseline, table[0], atol=1e-12)
         np.testing.assert_allclose(found[0][:, :, row].T, wanted[range(n), range(n)], atol=1e-12)
