@@ -2,9 +2,10 @@
 
 from typing import Any, Literal
 
-from cgt.base.players import Groups
 from cgt.models.explainer import Routes
 from cgt.models.explanation import Explanation
+from cgt.models.maskers.groups import FeatureGroups
+from cgt.models.maskers.weights import split_weights
 from cgt.models.question import Question, Subject
 from cgt.running.resources import CheckpointLike
 
@@ -18,7 +19,7 @@ def explain(
     n_jobs: int | None = None,
     checkpoint: CheckpointLike = None,
     *,
-    groups: Groups | None = None,
+    groups: FeatureGroups | None = None,
     output: Any = None,
     method: str = "auto",
     index: Literal["shapley", "banzhaf"] = "shapley",
@@ -26,6 +27,7 @@ def explain(
     masker: Any = None,
     batch_size: int | None = None,
     precision: float | None = None,
+    background_weights: Any = None,
 ) -> Explanation:
     """The Shapley values of the features for each row, as in `MaskedGame`.
 
@@ -44,9 +46,11 @@ def explain(
     predict : fitted model or callable
         A boosted or linear classifier is explained by its margin, and a forest by its
         probabilities. A function or a method, such as ``model.predict_proba``, is explained by
-        what it returns.
-    X : array_like, DataFrame or sparse matrix
-        The rows to explain. The model gets rows of the same kind, as in `MaskedGame`.
+        what it returns. So is a torch module, in eval mode, or a transformers pipeline that
+        classifies texts.
+    X : array_like, DataFrame, sparse matrix or tensor
+        The rows to explain. The model gets rows of the same kind, as in `MaskedGame`. A row may
+        have several axes, and then each cell is a feature. With a `masker`, texts or images.
     background : array_like, Series, DataFrame, sparse matrix or "paths"
         One baseline row, or several. All are used. "paths" is another game, for trees alone: at a
         split on an absent feature, both ways are averaged by how much training data took each.
@@ -58,8 +62,8 @@ def explain(
     n_jobs, checkpoint
         For a black box, as for `estimate_shapley`. Trees need no checkpoint, and use `n_jobs`
         threads, or by default every core.
-    groups : dict or sequence of iterables, optional
-        Features that act as one player, as for `group`.
+    groups : dict, sequence of iterables, or vector, optional
+        Features that act as one player, as for `group`, or the id of each feature's group.
     output : int, label, list or "all", optional
         Which outputs to explain, if there are several. A list or "all" adds an axis. Each is
         a label or a position, as in `MaskedGame`. For a fitted model of two classes, the default
@@ -73,13 +77,17 @@ def explain(
     order : {1, 2}
         With 2, the result has `interactions`. A black box may then have up to 16 players.
     masker : cgt.maskers.Masker, optional
-        What an absent feature means, if not a value from the background.
+        What an absent feature means, if not a value from the background: `cgt.maskers` has
+        `Text`, `Image` and `Conditional`.
     batch_size : int, optional
         The most inputs in one call of the model. The default is 65,536 rows, fewer if they are
         wide, or what the masker suggests.
     precision : float, optional
         For a black box, go on until each 95% interval reaches at most this far to each side.
         `budget` is then a ceiling, and a warning says if it came first.
+    background_weights : array_like, optional
+        How much each background row counts in the mean. What ``shap.kmeans`` returns is a
+        background that brings its own.
 
     Returns
     -------
@@ -102,7 +110,8 @@ def explain(
     array([[[4., 4.],
             [4., 3.]]])
     """
+    background, shares = split_weights(background, background_weights)
     question = Question(
-        groups, index, order, budget, method, rng, n_jobs, masker, batch_size, precision
+        groups, index, order, budget, method, rng, n_jobs, masker, batch_size, precision, shares
     )
     return Routes(Subject(predict, output), background, question, serving=False)(X, checkpoint)

@@ -7,11 +7,14 @@ from typing import Any, Literal
 import numpy as np
 
 from cgt.base.limits import TooLargeError
-from cgt.base.players import Groups, Roster
+from cgt.base.players import Roster
 from cgt.base.weighting import INDICES
 from cgt.models.explanation import Explanation
+from cgt.models.kinds import is_tensor
 from cgt.models.layouts import Layout, as_shown, background_of, features_of, layout_of, rows_of
+from cgt.models.maskers.groups import FeatureGroups, partition
 from cgt.models.maskers.masker import mixer_for
+from cgt.models.maskers.weights import split_weights
 from cgt.models.parts import UnreadableError
 from cgt.models.question import Question, Subject
 from cgt.models.readers.reader import Reader
@@ -37,13 +40,18 @@ class _Prepared:
         rows: int | None,
     ) -> None:
         self._subject, self._question, features = subject, question, features_of(sample)
-        players, self._blocks = features.partition(
-            () if question.groups is None else question.groups
-        )
+        players, self._blocks = partition(features, question.groups)
         self._players = Roster(players)
         asked = subject.predict, subject.classes, subject.output
         self._model = Structured(
-            reader, *asked, sample, background, features, self._blocks, question.n_jobs
+            reader,
+            *asked,
+            sample,
+            background,
+            features,
+            self._blocks,
+            question.n_jobs,
+            question.shares,
         )
         question.require_room(rows or 1, len(players), len(self._model.baseline))
         self._solvers = {
@@ -154,6 +162,8 @@ class Explainer:
     background : rows, or "paths"
     groups, output, index, order, budget, method, rng, n_jobs, masker, batch_size, precision
         As for `explain`.
+    background_weights : array_like, optional
+        How much each background row counts.
 
     Examples
     --------
@@ -170,7 +180,7 @@ class Explainer:
         model: Any,
         background: Any = None,
         *,
-        groups: Groups | None = None,
+        groups: FeatureGroups | None = None,
         output: Any = None,
         index: Literal["shapley", "banzhaf"] = "shapley",
         order: int = 1,
@@ -181,8 +191,11 @@ class Explainer:
         masker: Any = None,
         batch_size: int | None = None,
         precision: float | None = None,
+        background_weights: Any = None,
     ) -> None:
-        calling = budget, method, rng, n_jobs, masker, batch_size, precision
+        background = background.detach() if is_tensor(background) else background
+        background, shares = split_weights(background, background_weights)
+        calling = budget, method, rng, n_jobs, masker, batch_size, precision, shares
         question = Question(copy.deepcopy(groups), index, order, *calling)
         subject = Subject(model, output)
         if subject.reader is not None and subject.reader.knows_structure:

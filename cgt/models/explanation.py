@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from cgt.base.numbers import Array, as_numbers
 from cgt.base.players import Roster, listing
 from cgt.base.saving import added_in
 from cgt.estimators.estimate import Estimate, Snapshot, critical_values
+from cgt.models.wording import numbered, spans_of, words_of
 from cgt.results.allocation import look_up
 from cgt.results.table import Drawable, Table, Tabular, pandas_index, require_shape
 
@@ -19,6 +21,8 @@ from cgt.results.table import Drawable, Table, Tabular, pandas_index, require_sh
 @dataclass(frozen=True, repr=False, eq=False)
 class Explanation(Tabular, Drawable):
     """Shapley or Banzhaf values for many rows. It prints each feature's mean absolute value.
+
+    For texts, whose players are positions, it prints each token's value.
 
     Attributes
     ----------
@@ -28,7 +32,8 @@ class Explanation(Tabular, Drawable):
         With several outputs there is a third axis for them. `stderr` is 0 where exact.
     baseline : float or numpy.ndarray
         The mean prediction on the background, for each output if there are several. If it
-        differs by row, as when the model reads the index, there is a first axis for the rows.
+        differs by row, as when the model reads the index or texts are masked, there is a first
+        axis for the rows.
     method : str
         "exact" if every row is, or else the estimators that ran.
     evaluations : int
@@ -50,6 +55,14 @@ class Explanation(Tabular, Drawable):
         Why a fitted model was a black box.
     name : str or None
         "Banzhaf value", or None for the Shapley value.
+    texts : tuple of str, or None
+        The texts that were explained.
+    spans : numpy.ndarray, shape (tokens, 4), or None
+        For each token in order: its row, its start and stop there, and its player's position.
+    images : numpy.ndarray, shape (rows, height, width, channels), or None
+        The images that were explained.
+    segments : numpy.ndarray, shape (1 or rows, height, width), or None
+        The position of each pixel's player.
 
     Examples
     --------
@@ -74,6 +87,10 @@ class Explanation(Tabular, Drawable):
     structure: str | None = field(default=None, metadata=added_in(2))
     note: str | None = field(default=None, metadata=added_in(2))
     name: str | None = field(default=None, metadata=added_in(2))
+    texts: tuple[str, ...] | None = field(default=None, metadata=added_in(2))
+    spans: Array | None = field(default=None, metadata=added_in(2))
+    images: Array | None = field(default=None, metadata=added_in(2))
+    segments: Array | None = field(default=None, metadata=added_in(2))
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "players", Roster(self.players))
@@ -81,6 +98,12 @@ class Explanation(Tabular, Drawable):
             require_shape(name, getattr(self, name), 1, self.players)
         for axis in () if self.interactions is None else (1, 2):
             require_shape("interactions", self.interactions, axis, self.players)
+        for one, other in (("texts", "spans"), ("images", "segments")):
+            given = getattr(self, one)
+            if (given is None) != (getattr(self, other) is None):
+                raise ValueError(f"{one} and {other} must come together")
+            if given is not None and len(given) != len(self.values):
+                raise ValueError(f"{one} does not have one entry for each row")
         floats = getattr(self.values, "dtype", None) == np.float64
         if not (floats and np.isfinite(self.values).all()):  # That spares the usual case a copy.
             as_numbers(self.values, lambda k: f"value {k}")
@@ -121,16 +144,31 @@ class Explanation(Tabular, Drawable):
             raise ValueError(f"choose one of the outputs with output= ({listing(self.outputs)})")
         return (0 if output is None else Roster(self.outputs, "output").position(output),)
 
+    def _words(self, row: int) -> dict[int, str]:
+        """What each player of one text stands for."""
+        assert self.texts is not None
+        assert self.spans is not None
+        return words_of(self.texts[row], spans_of(self.spans, row % len(self.texts)))
+
     def row(self, position: int, output: Hashable | None = None) -> Estimate:
-        """The explanation of one row, by position, and of one output if there are several."""
-        column = self.output_index(output)
-        arrays = (array[position][:, *column] for array in (self.values, self.stderr, self.dof))
+        """The explanation of one row, by position, and of one output if there are several.
+
+        The players of a text are its own tokens. One that comes again is "word #2", and so on.
+        """
+        column, players = self.output_index(output), self.players
+        own: Any = slice(None)
+        if self.texts is not None:
+            words = self._words(position)
+            own, players = list(words), Roster(numbered(list(words.values())))
+        arrays = (
+            array[position][own][:, *column] for array in (self.values, self.stderr, self.dof)
+        )
         snapshot = Snapshot(self.evaluations // len(self.values), *arrays)
         baseline = self._baselines[position, *column]
         return Estimate.after(
             [snapshot],
             name=self.quantity,
-            players=self.players,
+            players=players,
             baseline=float(baseline),
             method=self.method,
         )
@@ -161,9 +199,12 @@ class Explanation(Tabular, Drawable):
             f"the {self.scale} in " if self.scale else ""
         )
         rows = "1 row" if len(self.values) == 1 else f"{len(self.values):,} rows"
+        title = f"{what}{rows}, {how} from {source}" + (f" ({self.note})" if self.note else "")
+        if self.texts is not None:
+            return self._table_of_tokens(title)
         others = (0, *range(2, self.values.ndim))
         return Table(
-            f"{what}{rows}, {how} from {source}" + (f" ({self.note})" if self.note else ""),
+            title,
             {
                 "mean |value|": np.abs(self.values).mean(others),
                 "mean stderr": self.stderr.mean(others),
@@ -172,3 +213,26 @@ class Explanation(Tabular, Drawable):
             self.players,
             cell_text=lambda column, value: show(value, 2 if column == "mean stderr" else 6),
         )
+
+    def _table_of_tokens(self, title: str) -> Table:
+        tokens = [(k, *pair) for k in range(len(self.values)) for pair in self._words(k).items()]
+        rows, players, words = map(list, zip(*tokens, strict=True))
+        values, errors = (
+            a[rows, players].reshape(len(rows), -1) for a in (self.values, self.stderr)
+        )
+        names = ["value"] if self.outputs is None else [f"for {name}" for name in self.outputs]
+        columns = {"row": [self.index[k] for k in rows], **dict(zip(names, values.T, strict=True))}
+        if not self.exact:
+            columns["stderr" if self.outputs is None else "mean stderr"] = errors.mean(axis=1)
+        return Table(
+            title,
+            columns,
+            "token",
+            words,
+            cell_text=lambda column, value: show(value, 2 if column.endswith("stderr") else 6),
+        )
+
+    def _repr_html_(self) -> str:
+        if self.texts is None or len(self.outputs or ()) > 1:
+            return super()._repr_html_()
+        return str(import_module("cgt.plots").text_html(self))

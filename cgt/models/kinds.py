@@ -38,6 +38,26 @@ def is_sparse(data: Any) -> bool:
     return _is(data, "scipy.sparse", "sparray") or _is(data, "scipy.sparse", "spmatrix")
 
 
+def is_tensor(data: Any) -> bool:
+    """Whether it is a torch tensor."""
+    return _is(data, "torch", "Tensor")
+
+
+def is_module(model: Any) -> bool:
+    """Whether it is a torch module."""
+    return _is(model, "torch.nn", "Module")
+
+
+def from_tensor(data: Any) -> Any:
+    """A tensor as an array, which may share its memory, and anything else as it is."""
+    if not is_tensor(data):
+        return data
+    torch = sys.modules["torch"]
+    # numpy has no bfloat16, nor any float of 8 bits.
+    known = data.dtype in (torch.float16, torch.float64) or not data.is_floating_point()
+    return (data if known else data.float()).numpy(force=True)
+
+
 def in_format(matrix: Any, kind: type) -> Any:
     """A sparse matrix as another of scipy's types."""
     # Larger blocks would fill absent entries with zeros.
@@ -56,7 +76,7 @@ def as_array(data: Any, name: str) -> Array:
     if np.ma.is_masked(data):
         raise TypeError(f"{name} has masked entries: pass {name}.filled(numpy.nan)")
     try:
-        array = np.array(data)
+        array = np.array(from_tensor(data))
     except ValueError:
         raise ValueError(f"the rows of {name} have different lengths") from None
     # numpy turns the numbers in a mixed list into strings.

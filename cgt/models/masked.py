@@ -8,10 +8,11 @@ import numpy as np
 
 from cgt.base.game import Game
 from cgt.base.numbers import Array, Masks
-from cgt.base.players import Groups
 from cgt.base.rounding import Worths
 from cgt.base.weighting import Weighting
 from cgt.models.layouts import background_of, rows_of
+from cgt.models.maskers.groups import FeatureGroups
+from cgt.models.maskers.weights import split_weights
 from cgt.models.question import Question, Subject, reader_behind
 from cgt.models.structured import Structured
 
@@ -35,12 +36,12 @@ class MaskedGame(Game):
         the kind and dtypes of a background that is a frame.
     background : array_like, Series, DataFrame or sparse matrix
         One baseline row, or several rows.
-    groups : dict or sequence of iterables, optional
-        Features that act as one player, as for `group`.
+    groups : dict, sequence of iterables, or vector, optional
+        Features that act as one player, as for `group`, or the id of each feature's group.
     output : int or label, optional
         Which column of the prediction to explain. Required if there are several. A number is
         a position. Text is a column's name or a class of the model, so "1" is the class 1.
-    masker, batch_size
+    masker, batch_size, background_weights
         As for `explain`.
 
     Examples
@@ -59,18 +60,19 @@ class MaskedGame(Game):
         predict: Any,
         x: Any,
         background: Any = None,
-        groups: Groups | None = None,
+        groups: FeatureGroups | None = None,
         output: Hashable | None = None,
         *,
         masker: Any = None,
         batch_size: int | None = None,
+        background_weights: Any = None,
     ) -> None:
         subject = Subject(predict, output)
         if subject.several:
             raise ValueError(f"output must be one output, not {output!r}; cgt.explain takes many")
-        self._masker = subject.masked(
-            x, background, Question(groups, masker=masker, batch_size=batch_size), several=False
-        )
+        background, shares = split_weights(background, background_weights)
+        question = Question(groups, masker=masker, batch_size=batch_size, shares=shares)
+        self._masker = subject.masked(x, background, question, several=False)
         if self._masker.instances != 1:
             raise ValueError(
                 f"x must be one row, but it has {self._masker.instances}; cgt.explain takes many"
@@ -107,7 +109,13 @@ class MaskedGame(Game):
         row, asked = rows_of(mixer), (masker.predict, masker.classes, masker.output)
         try:
             model = Structured(
-                reader, *asked, row, background_of(mixer), mixer.features, masker.blocks
+                reader,
+                *asked,
+                row,
+                background_of(mixer),
+                mixer.features,
+                masker.blocks,
+                shares=mixer.weights,
             )
             return model.solve(row, {order: model.solver(weighting, order, 1)})[order][0, ..., 0]
         except Exception:  # Enumeration needs no reading, and names any fault of the input.

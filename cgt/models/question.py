@@ -1,7 +1,7 @@
 """What `explain` is asked: about which function and outputs, and for which values."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -12,14 +12,18 @@ from cgt._util.arguments import require_choice, require_count
 from cgt._util.jobs import count_workers
 from cgt.base.limits import TooLargeError
 from cgt.base.numbers import Array
-from cgt.base.players import Blocks, Groups, Roster
+from cgt.base.players import Blocks, Roster, owners_of
 from cgt.base.weighting import INDICES
 from cgt.models.explanation import Explanation
-from cgt.models.kinds import is_pandas
+from cgt.models.kinds import is_module, is_pandas, is_series, is_tensor
+from cgt.models.maskers.groups import FeatureGroups
 from cgt.models.maskers.masker import MaskedModel
 from cgt.models.maskers.outputs import OfTwoClasses, classes_of
+from cgt.models.maskers.text import Text
+from cgt.models.maskers.text_pipelines import TextPipeline
+from cgt.models.maskers.torch_models import OfTensors, TorchModule
 from cgt.models.readers import reader_of
-from cgt.models.readers.reader import Reader
+from cgt.models.readers.reader import Reader, is_instance
 
 # The most values, or interactions, in one result: 8 GB of them.
 MAX_VALUES = 2**30
@@ -29,7 +33,7 @@ MAX_VALUES = 2**30
 class Question:
     """The options of `explain` that are not about the model."""
 
-    groups: Groups | None = None
+    groups: FeatureGroups | None = None
     index: str = "shapley"
     order: int = 1
     budget: int | None = None
@@ -39,6 +43,8 @@ class Question:
     masker: Any = None
     batch_size: int | None = None
     precision: float | None = None
+    # The shares of the background's rows, which add up to 1.
+    shares: Array | None = None
 
     def __post_init__(self) -> None:
         require_choice(self.index, "index", INDICES)
@@ -93,6 +99,24 @@ def reader_behind(predict: Callable[[Any], Any]) -> tuple[Reader | None, str | N
     return None, f"its {name} is not a sum of its parts, but its {reader.scale} is"
 
 
+def _adapter_of(model: Any) -> TorchModule | TextPipeline | None:
+    """What calls a model that does not map arrays to arrays by itself."""
+    if is_module(model):
+        return TorchModule(model)
+    pipeline = is_instance(model, "transformers", ["TextClassificationPipeline"])
+    return TextPipeline(model) if pipeline else None
+
+
+def _by_player(fields: dict[str, Any], blocks: Blocks) -> dict[str, Any]:
+    """The fields, with groups in place of the features that a picture's parts belong to."""
+    owners, fields = owners_of(blocks), dict(fields)
+    if (spans := fields.get("spans")) is not None:
+        fields["spans"] = np.c_[spans[:, :3], owners[spans[:, 3]]]
+    if (segments := fields.get("segments")) is not None:
+        fields["segments"] = owners[segments].astype(segments.dtype)
+    return fields
+
+
 class Subject:
     """The function to explain, from a fitted model or a callable, and the outputs to keep.
 
@@ -115,7 +139,9 @@ class Subject:
         self.reader, self.obstacle = reader_behind(predict)
         self.scale = self.reader.scale if self.reader else None
         self.classes = predict.classes if self._fitted else classes_of(predict)
-        if self._fitted and self.classes is not None and len(self.classes) == 2:
+        if adapter := _adapter_of(predict):
+            self.predict, self.scale, self.classes = adapter, adapter.scale, adapter.classes
+        if (self._fitted or adapter) and self.classes is not None and len(self.classes) == 2:
             if self.scale == "margin":
                 self.output = OfTwoClasses(output)
             elif self.scale == "probability" and output is None:
@@ -123,16 +149,24 @@ class Subject:
 
     def masked(self, X: Any, background: Any, question: Question, several: bool) -> MaskedModel:
         """What calls the function on mixed rows."""
+        predict, masker = self.predict, question.masker
+        if isinstance(predict, TorchModule):
+            takes_ids = is_instance(predict.module, "transformers", ["PreTrainedModel"])
+            if takes_ids and isinstance(masker, Text) and masker.ids is None:
+                masker = replace(masker, ids=True)
+        elif is_tensor(X) and self.reader is None:
+            predict = OfTensors(predict, X)
         return MaskedModel(
-            self.predict,
+            predict,
             X,
             background,
             question.groups,
             self.output,
             several,
             classes=self.classes,
-            masker=question.masker,
+            masker=masker,
             batch_size=question.batch_size,
+            shares=question.shares,
         )
 
     def explanation(
@@ -163,6 +197,8 @@ class Subject:
         else:
             grouped, data = [len(block) > 1 for block in blocks], data[:, [b[0] for b in blocks]]
             data = np.where(grouped, np.nan, data) if any(grouped) else data
+            fields = _by_player(fields, blocks)
+        labelled = is_pandas(X) or (is_series(X) and "texts" in fields)
         return Explanation(
             players=players,
             values=values,
@@ -171,7 +207,7 @@ class Subject:
             baseline=baseline,
             outputs=outputs if self.several else None,
             data=data,
-            index=X.index.copy() if is_pandas(X) else range(len(values)),
+            index=X.index.copy() if labelled else range(len(values)),
             interactions=pairs,
             scale=self.scale,
             name=None if question.index == "shapley" else INDICES[question.index].name,

@@ -14,6 +14,7 @@ from cgt.base.weighting import Weighting
 from cgt.kernels.runtime import count_cores
 from cgt.models.audit import FEW_ROWS, Audit
 from cgt.models.maskers.outputs import read_predictions
+from cgt.models.maskers.weights import require_weights
 from cgt.models.parts import Solver, UnreadableError
 from cgt.models.readers.reader import Reader, Reading
 from cgt.models.tabular import take
@@ -71,7 +72,7 @@ class Structured:
 
     `sample` is some rows of the layout that all others will have, the `background` included. That
     is None for the path-dependent game. `predict` is the function that the reading must agree with.
-    Whatever cannot be trusted raises `UnreadableError`.
+    `shares` weigh the background's rows. Whatever cannot be trusted raises `UnreadableError`.
     """
 
     def __init__(
@@ -85,7 +86,11 @@ class Structured:
         features: Roster,
         blocks: Blocks,
         n_jobs: int | None = None,
+        shares: Array | None = None,
     ) -> None:
+        if shares is not None:
+            require_weights(len(shares), background.shape[0])
+        self._weights = None if shares is None or not np.ptp(shares) else shares * len(shares)
         self._reading = reading = reader.read(take(sample, slice(1)))
         self._players_of_features, self._n = owners_of(blocks), len(blocks)
         owners = _players_of_columns(reading, features, self._players_of_features)
@@ -106,7 +111,7 @@ class Structured:
         self._background = (
             None if background is None else _Background(background, reading, self._audit)
         )
-        self.baseline = self._parts.baseline(self._background)
+        self.baseline = self._parts.baseline(self._background, self._weights)
         self.name = "tree paths" if background is None else reading.structure.name
 
     def solver(self, weighting: Weighting, order: int, rows: int | None) -> Solver | None:
@@ -114,7 +119,7 @@ class Structured:
         if len(self._players) < order:
             return None
         return self._parts.solver(
-            self._background, weighting, order, rows and min(rows, _CHUNK_ROWS)
+            self._background, weighting, order, rows and min(rows, _CHUNK_ROWS), self._weights
         )
 
     def solve(self, table: Any, solvers: dict[int, Solver | None]) -> dict[int, Array]:

@@ -13,8 +13,10 @@ from cgt.plots.explanations import (
     plot_importance,
     plot_interactions,
 )
+from cgt.plots.images import plot_image
 from cgt.plots.ranks import plot_covariance, plot_rank_moments
 from cgt.plots.simplex import plot_core
+from cgt.plots.texts import plot_text, text_html
 from cgt.plots.voting import plot_power_curve, plot_weights
 from cgt.results.allocation import Allocation
 from cgt.studies.comparison import Comparison
@@ -27,12 +29,15 @@ __all__ = [
     "plot_covariance",
     "plot_dependence",
     "plot_errors",
+    "plot_image",
     "plot_importance",
     "plot_interactions",
     "plot_power_curve",
     "plot_rank_moments",
+    "plot_text",
     "plot_waterfall",
     "plot_weights",
+    "text_html",
 ]
 
 

@@ -120,7 +120,8 @@ def plot_waterfall(
         names = [
             _feature(*pair) for pair in zip(names, result.data[row or 0].tolist(), strict=True)
         ]
-        result = result.row(row or 0, output)
+        worded, result = result.texts is not None, result.row(row or 0, output)
+        names = list(result.players) if worded else names
     require_type(result, Allocation, "result", "what cgt.explain or cgt.shapley returns")
     values, start = floats(result.values), float(floats(result.baseline))
     order = np.argsort(-np.abs(values), kind="stable")

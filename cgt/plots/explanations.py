@@ -23,15 +23,10 @@ from cgt.plots.canvas import (
     short,
 )
 from cgt.plots.dots import along_axis, palette, scatter, scatter_by, swarm
+from cgt.plots.images import plot_image
+from cgt.plots.panels import output_of
+from cgt.plots.texts import plot_text
 from cgt.results.allocation import look_up
-
-
-def _output(explanation: Explanation, output: Hashable | None) -> Any:
-    """The index of one output, along an axis that may not be there."""
-    require_type(explanation, Explanation, "explanation", "what cgt.explain returns")
-    if explanation.outputs is None and output is not None:
-        raise ValueError(f"output={output!r}, but the explanation has only one")
-    return explanation.output_index(output)
 
 
 def _largest(sizes: Array, most: int) -> Array:
@@ -111,7 +106,7 @@ def plot_beeswarm(
     >>> [label.get_text() for label in cgt.plots.plot_beeswarm(found).get_yticklabels()]
     ['1', '0']
     """
-    which = _output(explanation, output)
+    which = output_of(explanation, output)
     values = explanation.values[:, :, *which]
     shown = _largest(np.abs(values).mean(axis=0), most)
     ax = axes_for(ax, 7.5, 1.5 + 0.36 * len(shown))
@@ -160,7 +155,7 @@ def plot_dependence(
     >>> cgt.plots.plot_dependence(found, 1).collections[0].get_offsets().tolist()
     [[1.0, 10.0], [-3.0, -30.0]]
     """
-    which, player = _output(explanation, output), look_up(explanation.players, feature)
+    which, player = output_of(explanation, output), look_up(explanation.players, feature)
     other = None if colour is None else look_up(explanation.players, colour)
     if other is None and explanation.interactions is not None:
         sizes = np.abs(explanation.interactions[:, player][:, :, *which]).mean(axis=0)
@@ -215,7 +210,7 @@ def plot_interactions(
     >>> float(cgt.plots.plot_interactions(found).images[0].get_array().max())
     3.5
     """
-    which = _output(explanation, output)
+    which = output_of(explanation, output)
     if explanation.interactions is None:
         raise ValueError("the explanation has no interactions: pass order=2 to cgt.explain")
     pairs = explanation.interactions[:, :, :, *which]
@@ -241,7 +236,11 @@ def plot_interactions(
 
 
 def plot_explanation(explanation: Explanation, ax: Any = None, **options: Any) -> Any:
-    """A waterfall for one row, and a beeswarm for many."""
+    """Coloured text, a heat map, or for a table a waterfall of one row or a beeswarm of many."""
+    if explanation.texts is not None:
+        return plot_text(explanation, ax, **options)
+    if explanation.images is not None:
+        return plot_image(explanation, ax, **options)
     if options.get("row") is None and len(explanation.values) > 1:
         options.pop("row", None)
         return plot_beeswarm(explanation, ax, **options)

@@ -7,7 +7,7 @@ import numpy as np
 from cgt.base.numbers import Array, Masks
 from cgt.base.players import Roster
 from cgt.kernels.rows import mix_pairs, mix_rows
-from cgt.models.kinds import as_rows
+from cgt.models.kinds import require_rows
 from cgt.models.maskers.mixer import Mixer, differing, first_copies, require_width, same
 
 # Fewer masks than this do not repay loading the kernel.
@@ -24,20 +24,26 @@ def common_dtype(lead: Array, other: Array) -> np.dtype[Any]:
 
 
 class ArrayMixer(Mixer):
-    """Mixes numpy rows, in a dtype that holds both sides."""
+    """Mixes numpy rows, in a dtype that holds both sides. A list x is not `typed`."""
 
-    def __init__(self, x: Any, background: Any) -> None:
-        own, rows = as_rows(x, "x"), as_rows(background, "background")
+    def __init__(self, x: Array, background: Array, typed: bool) -> None:
+        own, rows = np.atleast_2d(x, background)
+        require_rows(own.shape, "x")
+        require_rows(rows.shape, "background")
         require_width(own.shape[1], rows.shape[1])
-        # A list has no dtype of its own.
-        x_leads = hasattr(x, "dtype") and own.dtype.kind == "f"
+        x_leads = typed and own.dtype.kind == "f"
         dtype = common_dtype(own, rows) if x_leads else common_dtype(rows, own)
         self._x, self._background = (np.ascontiguousarray(a, dtype) for a in (own, rows))
         self.features = Roster(own.shape[1], "feature")
         self.instances, self.rows = len(own), len(rows)
 
     def mix(self, keep: Masks, which: Array, others: Array) -> Array:
-        """Rows with the kept features of an instance, and the rest of a background row."""
+        """Rows with the kept features of an instance, and the rest of a background row.
+
+        `others` may also name a row for each feature.
+        """
+        if others.ndim == 2:
+            return np.where(keep, self._x[which], np.take_along_axis(self._background, others, 0))
         if self._x.dtype not in (np.float32, np.float64) or len(keep) < _MASKS_FOR_KERNEL:
             return np.where(keep, self._x[which], self._background[others])
         mixed = np.empty(keep.shape, self._x.dtype)

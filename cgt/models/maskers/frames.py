@@ -53,9 +53,13 @@ class FrameMixer(Mixer):
     _caches = ("_codes",)
 
     def picks(self, keep: Masks, which: Array, others: Array) -> Iterator[Array]:
-        """For each feature, where its mixed values are in its column."""
-        theirs = self.instances + others
-        return (theirs + kept * (which - theirs) for kept in np.ascontiguousarray(keep.T))
+        """For each feature, where its mixed values are in its column.
+
+        `others` has a background row for each mask, or for each mask and feature.
+        """
+        sources = np.broadcast_to((self.instances + others).T, keep.T.shape)
+        pairs = zip(np.ascontiguousarray(keep.T), sources, strict=True)
+        return (theirs + kept * (which - theirs) for kept, theirs in pairs)
 
     def codes_of(self, feature: int) -> Array:
         """Whole numbers for a column, which are equal only where the model gets equal values."""

@@ -7,13 +7,15 @@ import numpy as np
 
 from cgt.base.game import BATCH_CELLS
 from cgt.base.numbers import Array, Masks
-from cgt.base.players import Groups, Roster, owners_of
+from cgt.base.players import Roster, owners_of
 from cgt.base.rounding import EPSILON, Worths, relative_error
-from cgt.models.kinds import is_frame, is_polars, is_series, is_sparse
+from cgt.models.kinds import as_array, is_frame, is_polars, is_series, is_sparse
 from cgt.models.maskers.arrays import ArrayMixer
+from cgt.models.maskers.groups import FeatureGroups, partition
 from cgt.models.maskers.labels import needs_renumbering
 from cgt.models.maskers.mixer import Mixer
 from cgt.models.maskers.outputs import Outputs, classes_of, read_predictions
+from cgt.models.maskers.shaped import ShapedMixer
 
 
 def mixer_for(x: Any, background: Any) -> Mixer:
@@ -33,14 +35,17 @@ def mixer_for(x: Any, background: Any) -> Mixer:
         from cgt.models.maskers.pandas_frames import PandasMixer
 
         return PandasMixer(x, background)
-    return ArrayMixer(x, background)
+    own, rows = as_array(x, "x"), as_array(background, "background")
+    typed = hasattr(x, "dtype")
+    return (ShapedMixer if max(own.ndim, rows.ndim) > 2 else ArrayMixer)(own, rows, typed)
 
 
 class MaskedModel:
     """A model, its instances, its background, and the outputs to keep.
 
     `output` is one column or None. With `several`, it may also be a list, or "all".
-    `classes` label the model's columns, and by default are those of its classifier.
+    `classes` label the model's columns, and by default are those of its classifier. `shares`
+    weigh the background's rows, and add up to 1.
     """
 
     # What calls of the model fill in, and so is no part of its identity.
@@ -51,21 +56,28 @@ class MaskedModel:
         predict: Callable[[Any], Any],
         x: Any,
         background: Any,
-        groups: Groups | None,
+        groups: FeatureGroups | None,
         output: Any,
         several: bool = False,
         *,
         classes: tuple[Hashable, ...] | None = None,
         masker: Any = None,
         batch_size: int | None = None,
+        shares: Array | None = None,
     ) -> None:
         if not callable(predict):
             raise TypeError(
                 f"predict must be a function such as model.predict, not {type(predict).__name__}"
             )
         self.mixer = mixer_for(x, background) if masker is None else masker.bind(x, background)
+        if not isinstance(self.mixer, Mixer):
+            raise TypeError(f"masker.bind must return a cgt.maskers.Mixer, not {self.mixer!r}")
+        if masker is not None and self.mixer.index is None and not self.mixer.one_baseline:
+            self.mixer.index = range(self.mixer.instances)
+        if shares is not None:
+            self.mixer.weigh(shares)
         self.mixer.features = Roster(self.mixer.features, "feature")
-        roster, self.blocks = self.mixer.features.partition(() if groups is None else groups)
+        roster, self.blocks = partition(self.mixer.features, groups)
         self.roster, self.instances = Roster(roster), self.mixer.instances
         self.classes = classes_of(predict) if classes is None else classes
         self._owners, self._predict = owners_of(self.blocks), predict
@@ -77,7 +89,7 @@ class MaskedModel:
         # Facts about the model that only its predictions show: its columns, the machine epsilon
         # of its dtype, and whether it needs an index without repeats.
         self.columns, self.precision = Outputs((), ()), EPSILON
-        self._renumbers: bool | None = None if self.mixer.index is not None else False
+        self._renumbers: bool | None = None if hasattr(self.mixer.index, "duplicated") else False
 
     @property
     def outputs(self) -> tuple[Hashable, ...]:
@@ -136,7 +148,8 @@ class MaskedModel:
             for batch in self._batches(masks, which)
         ]
         means, sizes = np.concatenate(batches, axis=1) / self.mixer.rows
-        summing = EPSILON * (self.mixer.rows - 1) / 2
+        # A weight is rounded when it is made a share, when it is scaled, and in its product.
+        summing = EPSILON * (self.mixer.rows - 1 + 3 * (self.mixer.weights is not None)) / 2
         relative = relative_error(len(self.roster), self.precision) + summing
         with np.errstate(invalid="ignore"):  # The caller names a prediction that is not finite.
             return Worths(means, relative, relative * (sizes - np.abs(means)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from cgt.base.numbers import Array, Masks
 from cgt.base.players import is_missing
+from cgt.models.maskers.weights import require_weights
 
 
 class Mixer:
@@ -24,6 +25,9 @@ class Mixer:
         coalition is worth the mean prediction over them.
     weights : numpy.ndarray or None
         The share of each of those rows, if they are not equal.
+    one_baseline : bool
+        Whether the inputs with nothing kept are the same for every instance. That saves their
+        predictions.
     batch_size : int
         The most inputs in one call of the model, unless the user says otherwise.
     least_budget : int
@@ -51,9 +55,10 @@ class Mixer:
     instances: int
     rows = 1
     weights: Array | None = None
+    one_baseline = False
     batch_size = 2**16
     least_budget = 2**12
-    # The instances' labels, if the model gets to see them.
+    # The instances' labels, if the model can tell them apart when nothing is kept.
     index: Any = None
 
     @property
@@ -85,6 +90,11 @@ class Mixer:
         for row in range(1, self.rows):
             found = found if found.all() else found | self.differs(which, np.full_like(which, row))
         return found
+
+    def weigh(self, shares: Array) -> None:
+        """Take the user's weights for the background's rows, as shares that add up to 1."""
+        require_weights(len(shares), self.rows)
+        self.weights = shares if np.ptp(shares) else None
 
     def originals(self) -> Array:
         """For each row of the background, one row that stands for all its copies."""

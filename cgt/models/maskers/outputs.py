@@ -9,6 +9,7 @@ import numpy as np
 
 from cgt.base.numbers import Array
 from cgt.base.players import listing
+from cgt.models.kinds import from_tensor
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def read_predictions(
 
     `output` is one column or None. With `several`, it may also be a list, or "all".
     """
-    array = np.asarray(predictions)
+    array = np.asarray(from_tensor(predictions))
     if array.ndim not in (1, 2) or len(array) != rows:
         raise ValueError(
             f"predict must return one prediction for each row, but it returned shape "
