@@ -151,9 +151,7 @@ def accuracy(seed):
             cells += [f"{learned / ours:.3g}x", f"{shap / ours:.3g}x", f"{covered:.1%}"]
         row(f"{build.__name__}, {n}", *cells)
     learned, shap, covered = np.transpose(figures)
-    print(
-        f"\nMedians: {np.median(learned):.2g}x and {np.median(shap):.3g}x. Coverage: {covered.mean():.1%}"
-    )
+    print(f"\nMedians: {np.median(learned):.2g}x, {np.median(shap):.3g}x, {np.median(covered):.1%}")
 
 
 def cost(predict, *arguments, **options):

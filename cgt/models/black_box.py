@@ -12,7 +12,7 @@ from cgt.base.weighting import INDICES
 from cgt.estimators.estimate import critical_values
 from cgt.models.enumeration import enumerate_rows
 from cgt.models.explanation import Explanation
-from cgt.models.found import MOST_PREDICTIONS, Found
+from cgt.models.found import AFFORDABLE_PREDICTIONS, MOST_PREDICTIONS, Found
 from cgt.models.maskers.masker import MaskedModel
 from cgt.models.noise import differ, is_noisy
 from cgt.models.question import Question, Subject
@@ -124,9 +124,9 @@ def _fill(
 ) -> None:
     masker, active, ours = source.masker, job.active, question.method in ("auto", "exact")
     plan = _Plan(job, masker, active, question)
-    if source.holds_means:  # What a checkpoint has is reused, as far as there is a table of it.
+    if source.holds_means:  # The checkpoint's tables are of the mean game, so go on with those.
         plan.by_means = plan.exact = (plan.players <= _MOST_TABULATED) & (
-            question.budget is None or question.budget >= 2.0**plan.players
+            2.0**plan.players <= (question.budget or AFFORDABLE_PREDICTIONS / masker.mixer.rows)
         )
     noisy, checked = False, 0
     if ours:  # The named estimators look for noise themselves.

@@ -16,16 +16,15 @@ from cgt.base.rounding import Worths
 from cgt.estimators.estimate import Estimate, Snapshot
 from cgt.estimators.methods import choose
 from cgt.estimators.shapley import estimate_banzhaf, estimate_shapley
-from cgt.models.found import MOST_PREDICTIONS, Found
+from cgt.models.found import AFFORDABLE_PREDICTIONS, MOST_PREDICTIONS, Found
 from cgt.models.maskers.masker import MaskedModel
 from cgt.models.question import Question
 from cgt.models.rows import RowGame, Rows
 from cgt.running.resources import Resources
 from cgt.running.workers import Workers
 
-# Without a budget, a noisy row's table is repeated if it takes no more than this.
+# Without a budget, a noisy row's table is repeated if it has no more players than this.
 AFFORDABLE_PLAYERS = 16
-AFFORDABLE_PREDICTIONS = 2**21
 # Otherwise it gets what the estimators need to be accurate.
 BUDGET_PER_PLAYER, LEAST_BUDGET = 40, 1024
 

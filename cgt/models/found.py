@@ -4,6 +4,8 @@ import numpy as np
 
 # Without a budget, a precision may take this many predictions for each row.
 MOST_PREDICTIONS = 10**7
+# Without a budget, a table of the mean game may take this many.
+AFFORDABLE_PREDICTIONS = 2**21
 
 
 class Found:
