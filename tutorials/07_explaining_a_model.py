@@ -44,8 +44,8 @@ game([]), game(["worst radius", "worst texture"]), game(X.columns)
 #
 # ## Estimating it
 #
-# Thirty players have a billion coalitions. `explain` looks at 1,200 of them, and says how sure it
-# is.
+# Thirty players have a billion coalitions. `explain` looks at about 4,000 of them for each
+# background row, and says how sure it is.
 
 # %%
 explanation = cgt.explain(model.predict_proba, patient, background, output=0, rng=0)

@@ -188,6 +188,7 @@ def test_a_sample_without_variation_is_not_called_exact():
     found = cgt.explain(lambda rows: rows @ np.arange(20), np.ones(20), np.zeros(20), 200, 0)
     assert_allclose(found.values[0], np.arange(20), atol=1e-9)
     assert found.stderr.min() > 0
+    assert cgt.explain(lambda rows: 0 * rows[:, 0], np.ones(20), np.zeros(20), 200, 0).stderr.all()
 
 
 def test_workers_and_checkpoints_change_nothing_and_a_run_resumes(tmp_path):

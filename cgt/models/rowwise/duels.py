@@ -69,26 +69,37 @@ class Totals:
     """By row, player and output: the values, and what their errors are made of.
 
     `variances` adds up independent terms, and `concentrations` the variances of those terms, from
-    which the degrees of freedom follow. A player who never varied may yet have a jump of the size
-    in `jumps`, that each sample missed.
+    which the degrees of freedom follow. A player who never varied may yet have a jump that each
+    sample missed. `rarities` has the weight of one sample, and `jumps` that times a likely size.
     """
 
     def __init__(self, rows: int, players: int, outputs: int, order: int) -> None:
-        self.values, self.variances, self.concentrations, self.jumps = np.zeros(
-            (4, rows, players, outputs)
-        )
+        self._arrays = np.zeros((5, rows, players, outputs))
+        self.values, self.variances, self.concentrations, self.rarities, self.jumps = self._arrays
         self.pairs = np.zeros((rows, players, players, outputs)) if order == 2 else None
 
-    def add(self, duels: Duels, players: Array, values: Array, *errors: Array) -> None:
-        """Take in arrays by duel, player and output: values, and for a sample the other three."""
+    def add(self, duels: Duels, players: Array, values: Array) -> None:
+        """Take in values by duel, player and output."""
+        np.add.at(
+            self.values, (duels.rows[:, None], players), duels.weights[:, None, None] * values
+        )
+
+    def add_errors(
+        self,
+        duels: Duels,
+        players: Array,
+        variances: Array,
+        concentrations: Array,
+        samples: int,
+        jumps: Array,
+    ) -> None:
+        """Take in the errors of those, from so many samples. `jumps` is by duel and output."""
         places, weights = (duels.rows[:, None], players), duels.weights[:, None, None]
-        np.add.at(self.values, places, weights * values)
-        if errors:
-            np.add.at(self.variances, places, weights**2 * errors[0])
-            np.add.at(self.concentrations, places, weights**4 * errors[1])
-            np.maximum.at(self.jumps, places, weights * errors[2])
+        np.add.at(self.variances, places, weights**2 * variances)
+        np.add.at(self.concentrations, places, weights**4 * concentrations)
+        np.maximum.at(self.rarities, places, weights / samples)
+        np.maximum.at(self.jumps, places, weights / samples * jumps[:, None])
 
     def clear(self, rows: Array) -> None:
         """Forget these rows' estimates."""
-        for array in (self.values, self.variances, self.concentrations, self.jumps):
-            array[rows] = 0
+        self._arrays[:, rows] = 0

@@ -152,7 +152,8 @@ class Job:
         flat = totals.variances <= _FLAT * totals.jumps**2
         with np.errstate(invalid="ignore", divide="ignore"):
             dof = np.maximum(2 * totals.variances**2 / totals.concentrations, 1)
-        stderr = np.where(flat, RULE_OF_THREE * totals.jumps, np.sqrt(totals.variances))
+        unseen = np.where(totals.jumps > 0, totals.jumps, totals.rarities)
+        stderr = np.where(flat, RULE_OF_THREE * unseen, np.sqrt(totals.variances))
         return stderr, np.where(flat | np.isnan(dof), np.inf, dof)
 
 

@@ -106,4 +106,5 @@ def by_sampling(
     lumpiness = np.maximum(fourths.sum(axis=0) / (squares.sum(axis=0) ** 2 + 1e-300) * count, 2)
     doubt = ((1 - seen) * between) ** 2 / (count - 2) + (seen * within) ** 2 / pairs
     totals.concentrations[row] = lumpiness * doubt / count**2
-    totals.jumps[row] = active[:, None] * np.maximum(jumps, np.ptp(duels.nobody, axis=0)) / count
+    totals.rarities[row] = active[:, None] / count
+    totals.jumps[row] = totals.rarities[row] * np.maximum(jumps, np.ptp(duels.nobody, axis=0))

@@ -95,8 +95,10 @@ def by_regression(
             found[2, games, order] += squares**2 @ design.spreads.T**2 / 16
         # They add up already, but for the rounding of a surrogate whose terms cancel.
         found[0] += (known[0, :, :1] - known[1, :, :1] - found[0].sum(axis=1, keepdims=True)) / k
-        jumps = np.ptp(known, axis=(0, 2))[:, None] / (2 * len(design.drawn)) * np.ones(k)
-        totals.add(some, players, *(a.reshape(len(some), outputs, k).mT for a in (*found, jumps)))
+        values, variances, concentrations = found.reshape(3, len(some), outputs, k).mT
+        jumps = np.ptp(known, axis=(0, 2)).reshape(len(some), outputs)
+        totals.add(some, players, values)
+        totals.add_errors(some, players, variances, concentrations, 2 * len(design.drawn), jumps)
 
 
 def walk(
@@ -123,5 +125,6 @@ def by_walks(
         terms = (steps - steps.mean(axis=1, keepdims=True)) ** 2 / (count * (count - 1))
         variances = terms.sum(axis=1)
         concentrations = np.maximum((terms**2).sum(axis=1), 2 * variances**2 / (count - 1))
-        jumps = np.abs(steps).max(axis=(1, 2))[:, None] / count * np.ones((k, 1))
-        totals.add(some, players, steps.mean(axis=1), variances, concentrations, jumps)
+        totals.add(some, players, steps.mean(axis=1))
+        jumps = np.abs(steps).max(axis=(1, 2))
+        totals.add_errors(some, players, variances, concentrations, count, jumps)
