@@ -12,19 +12,19 @@ from cgt.base.weighting import INDICES
 from cgt.estimators.estimate import critical_values
 from cgt.models.enumeration import enumerate_rows
 from cgt.models.explanation import Explanation
-from cgt.models.found import AFFORDABLE_PREDICTIONS, MOST_PREDICTIONS, Found
+from cgt.models.found import AFFORDABLE_PREDICTIONS, MOST_BY_DEFAULT, MOST_PREDICTIONS, Found
 from cgt.models.maskers.masker import MaskedModel
 from cgt.models.noise import differ, is_noisy
 from cgt.models.question import Question, Subject
 from cgt.models.rows import ManagedRows, Rows
-from cgt.models.rowwise.job import Job, table_costs
+from cgt.models.rowwise.job import Job
+from cgt.models.rowwise.sharing import TO_REGRESS, least_allowance, table_costs
 from cgt.running.resources import CheckpointLike, Resources, resources
 
 # The default budget for each player, unless the mixer's least budget is more.
 _BUDGET_PER_PLAYER = 40
-# However large the background, a row gets no more predictions than this by default, or this many
-# for each player.
-_MOST_BY_DEFAULT, _MOST_PER_PLAYER = 450_000, 4500
+# A row with many players may get this many predictions for each, by default.
+_MOST_PER_PLAYER = 4500
 # Tables of the mean game are made for up to this many players. They are quicker to go through, so
 # they are preferred if the duels would not save this share of the predictions.
 _MOST_TABULATED, _LEAST_SAVING = 16, 0.1
@@ -32,6 +32,10 @@ _MOST_TABULATED, _LEAST_SAVING = 16, 0.1
 # margin, and is between so many times as large as the last.
 _FIRST_ROUND, _MARGIN, _GROWTH = 0.25, 1.3, (2, 64)
 _LEVEL = 0.95
+# With fewer duels, the mean game is sampled instead, if it has its least budget for each player.
+_FEWEST_TO_WALK, _FOR_MEANS = 8, 4
+# The most predictions that finding out whether a model can take repeated labels takes.
+_LABEL_TRIALS = 12
 # The method, order and index for which duels are sampled.
 _SAMPLED = "auto", 1, "shapley"
 
@@ -39,7 +43,7 @@ _SAMPLED = "auto", 1, "shapley"
 def _default_predictions(masker: MaskedModel, players: Array) -> Array:
     """For each row, beside those on the background itself."""
     budgets = np.maximum(_BUDGET_PER_PLAYER * players, masker.mixer.least_budget)
-    most = np.maximum(_MOST_BY_DEFAULT, _MOST_PER_PLAYER * players)
+    most = np.maximum(MOST_BY_DEFAULT, _MOST_PER_PLAYER * players)
     return np.minimum((budgets - 1) * masker.mixer.rows, most)
 
 
@@ -48,10 +52,15 @@ class _Plan:
 
     def __init__(self, job: Job, masker: MaskedModel, active: Masks, question: Question) -> None:
         parts = (job.sizes(rows) for rows in job.chunks(np.arange(len(active))))
-        costs = [(table_costs(sizes).sum(axis=1), job.least_allowance(sizes)) for sizes in parts]
-        self.tables, self.least = map(np.concatenate, zip(*costs, strict=True))
+        costs = [
+            (table_costs(s).sum(1), least_allowance(s), s.max(1), s.sum(1), (s > 0).sum(1))
+            for s in parts
+        ]
+        self.tables, self.least, largest, in_all, duels = map(
+            np.concatenate, zip(*costs, strict=True)
+        )
         self.players, self.ends = active.sum(axis=1), masker.mixer.rows + 1
-        self.usual = np.maximum(_default_predictions(masker, self.players) - 1, 2 * self.least)
+        self.usual = np.maximum(_default_predictions(masker, largest) - 1, 2 * self.least)
         if question.budget is not None:
             self.allowance = np.full(len(active), question.budget * masker.mixer.rows - self.ends)
         elif question.method == "exact":
@@ -61,6 +70,9 @@ class _Plan:
         else:
             self.allowance = np.maximum(self.usual, MOST_PREDICTIONS if question.precision else 0)
         self.exact = (self.tables <= self.allowance) | (self.players == 0)
+        # A few walks in each of a few duels are too little to tell their spread by.
+        self.thin = (duels < _FEWEST_TO_WALK) & (self.allowance < TO_REGRESS * in_all)
+        self.thin &= self.allowance + self.ends >= _FOR_MEANS * self.players * masker.mixer.rows
         self.first_round = self.allowance
         if question.precision and (question.method, question.order, question.index) == _SAMPLED:
             self.first_round = np.maximum(_FIRST_ROUND * self.usual, self.least)
@@ -94,7 +106,7 @@ def _solve_duels(job: Job, plan: _Plan, rows: Array, question: Question, seed: A
         job.solve(rows, rounds, weighting, generator)
         if precision is None:
             return
-        stderr, dof = (array[rows] for array in job.errors())
+        _, stderr, dof = job.results(rows)
         excess = (stderr * critical_values(dof, _LEVEL)).max(axis=(1, 2)) / precision
         left = left - rounds - plan.ends
         again = (excess > 1) & (left > rounds)
@@ -112,10 +124,15 @@ def _require_pairs(plan: _Plan, rows: Array, noisy: bool, note: str | None) -> N
     for row in rows[:1]:
         if noisy:
             raise ValueError("order=2 needs exact values, but predict has noise")
+        needed = (plan.tables[row] + plan.ends) / (plan.ends - 1)
+        advice = (
+            f"method 'auto' with a budget of {needed + 1:,.0f} does, or "
+            if np.isfinite(needed)
+            else ""
+        )
         raise TooLargeError(
-            f"order=2 needs all coalitions of a black box, for up to {_MOST_TABULATED} players "
-            f"and within the budget and method given, but row {row} has {plan.players[row]}: "
-            "groups= makes fewer" + (f" ({note})" if note else "")
+            f"order=2 needs all coalitions of a black box, and row {row} has {plan.players[row]} "
+            f"players: {advice}groups= makes fewer" + (f" ({note})" if note else "")
         )
 
 
@@ -131,7 +148,8 @@ def _fill(
     noisy, checked = False, 0
     if ours:  # The named estimators look for noise themselves.
         planned = np.where(plan.exact, plan.tables, np.minimum(plan.allowance, plan.usual))
-        noisy, checked = is_noisy(masker, active, planned + plan.ends)
+        noisy, checked = is_noisy(masker, active, planned + plan.ends, question.budget is None)
+        checked += 0 if masker.mixer.index is None else _LABEL_TRIALS
     exact = plan.exact & ours & (not noisy) | (plan.players == 0)
     if question.order == 2:
         _require_pairs(plan, np.flatnonzero(~exact), noisy, note)
@@ -140,10 +158,13 @@ def _fill(
         from cgt.models.by_means import estimate_by_means, repays_learning
 
         usual = (question.method, question.order, question.index) == _SAMPLED
-        if noisy or not usual or source.holds_means or repays_learning(masker, question):
-            estimate_by_means(source, active, sampled, question, opened, noisy, found)
-            sampled = sampled[:0]
-        plan.charge(sampled, checked, masker.mixer.rows)
+        whole = noisy or not usual or source.holds_means or repays_learning(masker, question)
+        by_means = whole | (plan.thin[sampled] & (len(masker.outputs) == 1))
+        if by_means.any():
+            estimate_by_means(
+                source, active, sampled[by_means], question, opened, noisy, checked, found
+            )
+        plan.charge(sampled := sampled[~by_means], checked, masker.mixer.rows)
 
     tabled = exact & (plan.by_means | (plan.players == 0))
     arrays = found.arrays[0], found.baselines, found.pairs
@@ -153,10 +174,10 @@ def _fill(
     found.predictions += coalitions * masker.mixer.rows
     if len(rows := np.union1d(np.flatnonzero(exact & ~tabled), sampled)):
         _solve_duels(job, plan, rows, question, opened.seed(question.rng))
-        found.arrays[:, rows] = [array[rows] for array in (job.totals.values, *job.errors())]
+        found.arrays[:, rows] = job.results(rows)
         found.baselines[rows] = job.baselines[rows]
         if found.pairs is not None and job.totals.pairs is not None:
-            found.pairs[rows] = job.totals.pairs[rows]
+            found.pairs[rows] = job.totals.pairs[rows] * job.unit
         found.predictions += source.predictions + masker.mixer.rows
         found.methods |= {"rowwise"} if job.sampled[rows].any() else set()
 

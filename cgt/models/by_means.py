@@ -1,6 +1,6 @@
 """Explain a black box by its mean game, in which each coalition meets every background row.
 
-This serves the named estimators, a model with noise, and sampled Banzhaf values.
+This serves the named estimators, noise, sampled Banzhaf values, and a small budget on few rows.
 """
 
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from cgt.base.rounding import Worths
 from cgt.estimators.estimate import Estimate, Snapshot
 from cgt.estimators.methods import choose
 from cgt.estimators.shapley import estimate_banzhaf, estimate_shapley
-from cgt.models.found import AFFORDABLE_PREDICTIONS, MOST_PREDICTIONS, Found
+from cgt.models.found import AFFORDABLE_PREDICTIONS, MOST_BY_DEFAULT, MOST_PREDICTIONS, Found
 from cgt.models.maskers.masker import MaskedModel
 from cgt.models.question import Question
 from cgt.models.rows import RowGame, Rows
@@ -27,6 +27,8 @@ from cgt.running.workers import Workers
 AFFORDABLE_PLAYERS = 16
 # Otherwise it gets what the estimators need to be accurate.
 BUDGET_PER_PLAYER, LEAST_BUDGET = 40, 1024
+# No sampler needs more than this.
+_LEAST_PER_PLAYER = 5
 
 
 class _ActiveGame(Game):
@@ -54,8 +56,8 @@ def _default_budget(players: int, background: int, method: str, noisy: bool) -> 
     sampled = max(BUDGET_PER_PLAYER * players, LEAST_BUDGET)
     if not (method == "exact" or (affordable and noisy and method == "auto")):
         return sampled
-    # Noise is measured by seeing each coalition twice.
-    return max(2 << players, sampled) if noisy else 1 << players
+    # Noise is measured by seeing each coalition twice, and ruled out by a few repeats.
+    return max(2 << players, sampled) if noisy else (1 << players) + sampled
 
 
 @dataclass(frozen=True)
@@ -109,19 +111,27 @@ def estimate_by_means(
     question: Question,
     opened: Resources,
     noisy: bool,
+    checked: int,
     found: Found,
 ) -> None:
-    """Fill in these rows' results."""
+    """Fill in these rows' results. The check for noise has taken `checked` predictions."""
+    others = source.masker.mixer.rows
     masker, outputs = source.masker, found.baselines.shape[1]
     seeds = np.random.default_rng(opened.seed(question.rng)).integers(2**63, size=len(active))
 
     def budget(row: int) -> int:
         if question.budget is None and question.precision is not None:
-            return MOST_PREDICTIONS // masker.mixer.rows
+            return MOST_PREDICTIONS // others
         players = int(active[row].sum())
-        return question.budget or _default_budget(
-            players, masker.mixer.rows, question.method, noisy
-        )
+        if question.method != "auto":
+            return question.budget or _default_budget(players, others, question.method, noisy)
+        if question.budget is None:
+            most = max(MOST_BY_DEFAULT // (others * outputs), 2 * _LEAST_PER_PLAYER * players)
+            usual = _default_budget(players, others, "auto", noisy)
+            return usual if others * usual <= AFFORDABLE_PREDICTIONS else min(usual, most)
+        # The outputs, the baseline and the check share it, as far as that leaves enough.
+        spare = question.budget - 1 - -(-checked // (len(rows) * others))
+        return max(spare // outputs, min(question.budget, _LEAST_PER_PLAYER * players))
 
     # Workers take whole rows if there are enough, and otherwise coalitions.
     by_row = opened.store is None and len(rows) * outputs >= count_workers(question.n_jobs)

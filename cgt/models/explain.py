@@ -38,8 +38,8 @@ def explain(
 
     Trees and linear models are solved exactly from their structure, at any size, after the reading
     has been compared with the model's own predictions. Anything else is a black box, whose
-    coalitions are enumerated or sampled. Before enumerating, a few are evaluated twice, outside
-    the budget. If that shows noise, as from dropout, the values are estimated instead.
+    game is enumerated or sampled for each background row. A few predictions are repeated first. If
+    that shows noise, as from dropout, the values have errors that hold it.
 
     Parameters
     ----------
@@ -55,9 +55,9 @@ def explain(
         One baseline row, or several. All are used. "paths" is another game, for trees alone: at a
         split on an absent feature, both ways are averaged by how much training data took each.
     budget : int, optional
-        For a black box, the coalitions to evaluate for each row and output. If it covers them all,
-        the values are exact. By default they are exact for up to 16 features if that takes at most
-        2^21 predictions a row. Otherwise the budget is 40 a feature, and at least 1,024.
+        For a black box, each row may take this many times the background's rows in predictions.
+        If that covers all coalitions, the values are exact. The default is 4,096 or 40 a feature,
+        but at most 450,000 predictions or 4,500 a feature.
     rng : int or numpy.random.Generator, optional
     n_jobs, checkpoint
         For a black box, as for `estimate_shapley`. Trees need no checkpoint, and use `n_jobs`
@@ -69,9 +69,8 @@ def explain(
         a label or a position, as in `MaskedGame`. For a fitted model of two classes, the default
         is the second.
     method : str
-        As for `estimate_shapley`. Naming a sampler makes any model a black box. "learned" takes
-        about a second a row, so "auto" picks "linear" in its place for more than 50 rows,
-        counting each output as a row.
+        "auto", "exact" whatever it costs, or a sampler of `estimate_shapley`. Naming a sampler
+        makes any model a black box, and gives each output the whole budget.
     index : {"shapley", "banzhaf"}
         Which values, and which pair index.
     order : {1, 2}

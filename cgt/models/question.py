@@ -49,6 +49,8 @@ class Question:
     def __post_init__(self) -> None:
         require_choice(self.index, "index", INDICES)
         count_workers(self.n_jobs)
+        if self.method == "rowwise":  # The name that results give to what "auto" did.
+            object.__setattr__(self, "method", "auto")
         object.__setattr__(self, "order", require_count(self.order, "order"))
         if self.order > 2:
             raise ValueError(

@@ -89,6 +89,18 @@ class Rows:
         return self.worths(masks[:, : self.n], bitmasks_of(masks[:, self.n :]).astype(np.int64))
 
 
+class InUnits(Rows):
+    """Single predictions as multiples of a unit for each output."""
+
+    def __init__(self, source: Rows, unit: Array) -> None:
+        super().__init__(source.masker)
+        self._source, self._unit = source, unit
+
+    def singles(self, masks: Masks, which: Array, others: Array) -> Array:
+        """A row of outputs for each coalition, with one instance and one background row."""
+        return self._source.singles(masks, which, others) / self._unit
+
+
 class _Singles(Rows):
     """For a runner: single predictions, whose flags also have the background row's number."""
 

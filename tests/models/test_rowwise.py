@@ -174,14 +174,14 @@ def test_a_precision_is_reached_or_else_there_is_a_warning():
 
 
 def test_a_budget_that_is_too_small_says_what_would_do():
-    rows = np.random.default_rng(0).normal(size=(3, 14))
+    rows = np.random.default_rng(0).normal(size=(10, 14))
     with pytest.raises(
         ValueError, match=r"row 0, which has 14 players: it needs at least \d+"
     ) as error:
-        cgt.explain(network, rows[0], rows[1:], 20)
+        cgt.explain(network, rows[0], rows[1:], 5)
     predict, least = Counted(), int(str(error.value).split()[-1])
     assert cgt.explain(predict, rows[0], rows[1:], least, 0).stderr.min() > 0
-    assert sum(predict.calls) <= 2 * least
+    assert sum(predict.calls) <= 9 * least
 
 
 def test_a_sample_without_variation_is_not_called_exact():
@@ -214,3 +214,61 @@ def test_adult_is_exact_in_under_100_000_predictions_a_row():
     found = cgt.explain(predict, data[:10], data.sample(100, random_state=0))
     assert found.exact
     assert sum(predict.calls) < 10 * 100_000
+
+
+@pytest.mark.parametrize("kind", ["outlier", "skewed", "weight", "copies"])
+def test_a_sample_of_the_background_misses_no_outstanding_row(kind):
+    generator, weights = np.random.default_rng(0), None
+    background = generator.normal(size=(1000, 12))
+    if kind == "outlier":
+        background[0, 0] = 1e5
+    background = np.exp(2 * background) if kind == "skewed" else background
+    background[:950] = background[0] if kind == "copies" else background[:950]
+    weights = np.r_[20_000, np.ones(999)] if kind == "weight" else None
+
+    def predict(rows):
+        return rows.sum(axis=1) + 9 * np.tanh(rows[:, 0] * rows[:, 1] - rows[:, 2])
+
+    X, options = np.ones((200, 12)), {"background_weights": weights}
+    wanted = cgt.explain(predict, X[0], background, method="exact", **options).values
+    found = cgt.explain(predict, X, background, 6, 0, **options)
+    low, high = found.interval()
+    assert np.mean((low <= wanted) & (wanted <= high)) > 0.93
+    assert_allclose(found.values.sum(axis=1), wanted.sum())
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e160])
+def test_the_scale_of_the_outputs_changes_nothing(scale):
+    rows = np.random.default_rng(0).normal(size=(21, 12))
+    plain, scaled = (
+        cgt.explain(lambda X, s=s: s * (network(X) - 3), rows[0], rows[1:], 150, 0)
+        for s in (1, scale)
+    )
+    assert_allclose(
+        [scaled.values / scale, scaled.stderr / scale], [plain.values, plain.stderr], 1e-5
+    )
+
+
+def test_rare_noise_is_found_and_a_reused_array_is_no_noise():
+    generator, rows, kept = (
+        np.random.default_rng(0),
+        np.random.default_rng(1).normal(size=(21, 6)),
+        np.empty(9999),
+    )
+
+    def flips(X):
+        return (X.sum(axis=1) > 0) != (generator.random(len(X)) < 0.02)
+
+    assert sum(cgt.explain(flips, rows[0], rows[1:], rng=0).exact for _ in range(20)) <= 1
+    assert cgt.explain(lambda X: X.sum(axis=1, out=kept[: len(X)]), rows[0], rows[1:]).exact
+
+
+@pytest.mark.parametrize("options", [{"index": "banzhaf"}, {"budget": 80, "output": 0}], ids=str)
+def test_the_budget_holds_on_the_mean_game_too(options):
+    rows, options = (
+        np.random.default_rng(0).normal(size=(4, 14)),
+        {"budget": 900, "output": "all"} | options,
+    )
+    predict = Counted(lambda rows: network(rows)[:, None] ** np.arange(1, 11))
+    assert cgt.explain(predict, rows[0], rows[1:], rng=0, **options).method == "linear"
+    assert sum(predict.calls) <= 3 * options["budget"]

@@ -22,6 +22,7 @@ from cgt.models.importance.factors import (
     factor_of_covariance,
     read_covariance,
 )
+from cgt.models.maskers.groups import partition
 from cgt.models.tabular import copy_table, copy_targets, take
 
 MAX_COLUMNS = 5000
@@ -132,7 +133,7 @@ class RegressionGame(_LeastSquares):
         targets = copy_targets(y, table)
         if targets.ndim != 1:
             raise ValueError(f"y must be one column, but it has shape {targets.shape}")
-        roster, blocks = features.partition(() if groups is None else groups)
+        roster, blocks = partition(features, groups)
         weights = None if sample_weight is None else _read_weights(sample_weight, table)
         columns, response = read_columns(table, features), read_numbers(targets, "y")
         if weights is not None and not weights.all():
@@ -211,7 +212,7 @@ class RegressionGame(_LeastSquares):
         last = names.position(target)
         order = [*range(last), *range(last + 1, size), last]
         labels = [names[i] for i in order]
-        roster, blocks = Roster(labels[:-1], "feature").partition(() if groups is None else groups)
+        roster, blocks = partition(Roster(labels[:-1], "feature"), groups)
         factor = factor_of_covariance(matrix[np.ix_(order, order)], labels, epsilon)
         game = cls.__new__(cls)
         _LeastSquares.__init__(game, roster, owners_of(blocks), np.arange(size), factor)

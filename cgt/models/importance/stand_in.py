@@ -15,6 +15,7 @@ from cgt.base.players import Groups, Roster, is_missing
 from cgt.models.importance.row_losses import RowLosses
 from cgt.models.importance.walks import Plan, by_player, walks_at_once
 from cgt.models.kinds import is_frame, is_pandas, is_polars, is_series, is_sparse
+from cgt.models.maskers.groups import partition
 from cgt.models.tabular import copy_table, take
 
 # A row's stand-in is fitted to the other folds, and so to nine tenths of the walks.
@@ -52,7 +53,7 @@ class Features:
         table, names = copy_table(X)
         if not is_frame(X) and (is_frame(background) or is_series(background)):
             names = Roster(background.columns if is_frame(background) else background.index)
-        blocks = names.partition(() if groups is None else groups)[1]
+        blocks = partition(names, groups)[1]
         return cls(table, [list(block) for block in blocks])
 
     def terms(self, rows: Array) -> Iterator[Array]:

@@ -28,6 +28,9 @@ def _is_laid_out_like(groups: Any, features: Roster) -> bool:
 def _in_order(ids: Any, features: Roster) -> Any:
     """A Series that is labelled by the features, in their order."""
     named = is_series(ids) and len(ids) == len(features) and set(ids.index) == set(features)
+    if not named and any(isinstance(label, str) and label in features for label in ids.index):
+        stray = next((label for label in features if label not in set(ids.index)), None)
+        raise ValueError(f"groups is labelled by features, but not once by each, such as {stray!r}")
     return ids.iloc[Roster(ids.index).order_of(features)] if named else ids
 
 

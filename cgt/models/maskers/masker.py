@@ -183,11 +183,8 @@ class MaskedModel:
         )
         floats = chosen.dtype.kind == "f"
         self.precision = max(float(np.finfo(chosen.dtype).eps), EPSILON) if floats else EPSILON
-        return chosen.astype(np.float64, copy=False)
+        return chosen.astype(np.float64)  # A copy, since a model may use its array again.
 
 
 def _totals(predictions: Array) -> Array:
     return np.einsum("ijk->ik", predictions)
-
-
-Masker = MaskedModel

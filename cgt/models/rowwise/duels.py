@@ -12,6 +12,8 @@ from cgt.models.rows import Rows
 # Duels are solved together until they have this many predictions, whose arrays fit the cache.
 _PREDICTIONS_AT_ONCE = 2**15
 MOST_FLAGS = 4 * BATCH_CELLS
+# With fewer than one player in so many, it is quicker to write only their flags.
+_SPARSE = 16
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,12 @@ class Duels:
         padded[:, :k] = patterns
         found = np.empty((len(patterns), *self.nobody.shape))
         for start in range(0, len(patterns), step):
-            masks = padded[start : start + step].take(columns, axis=1)
+            some = padded[start : start + step]
+            if k * _SPARSE > source.n:
+                masks = some.take(columns, axis=1)
+            else:
+                masks = np.zeros((len(some), count, source.n), dtype=bool)
+                masks[:, np.arange(count)[:, None], players] = some[:, None, :k]
             which, others = np.tile(self.rows, len(masks)), np.tile(self.others, len(masks))
             singles = source.singles(masks.reshape(-1, source.n), which, others)
             found[start : start + step] = singles.reshape(len(masks), count, -1)
@@ -99,6 +106,10 @@ class Totals:
         np.add.at(self.concentrations, places, weights**4 * concentrations)
         np.maximum.at(self.rarities, places, weights / samples)
         np.maximum.at(self.jumps, places, weights / samples * jumps[:, None])
+
+    def weigh(self, row: int, share: float) -> None:
+        """Count what a row has so far as this share of it."""
+        self._arrays[:, row] *= share ** np.array([1, 2, 4, 1, 1])[:, None, None]
 
     def clear(self, rows: Array) -> None:
         """Forget these rows' estimates."""

@@ -16,6 +16,7 @@ FEWEST_DUELS = 4
 # Some duels get a second walk, which tells the spread within duels from that between them. They
 # take this share of the walks, but are at least so many if they can be.
 _SECOND_SHARE, _FEWEST_SECOND = 0.1, 32
+_NORMAL_KURTOSIS = 3
 
 
 def walk_costs(sizes: Array) -> Array:
@@ -28,7 +29,7 @@ def _draw(
 ) -> tuple[Array, Array, float]:
     """The chosen duels, the walks of each, and the share of all duels that cannot come again."""
     if np.ptp(weights) > 0:
-        chosen = generator.choice(len(costs), allowance // costs.max() // 2 * 2, p=weights)
+        chosen = generator.choice(len(costs), allowance // max(costs.max(), 2) // 2 * 2, p=weights)
         return chosen, np.ones(len(chosen), dtype=int), 0.0
     # The numbers may not depend on the draw, so they must fit even the dearest duels.
     dearest = np.cumsum(np.r_[0, np.sort(costs)[::-1]])
@@ -101,9 +102,16 @@ def by_sampling(
     between = np.maximum(left, 0).sum(axis=0) / (count - 2)
     pairs = max(np.count_nonzero(walks == 2), 1)
     within = doubts.sum(axis=0) / pairs * np.mean(1 / walks)
+    # A few large values leave few degrees of freedom, and a sample that missed them looks tame. So
+    # each player is taken to be as lumpy as the usual one, and its spread to be short by that much.
+    lumpiness = fourths.sum(axis=0) / (squares.sum(axis=0) ** 2 + 1e-300) * count
+    lumpiness = np.maximum(lumpiness, np.maximum(np.median(lumpiness[active], axis=0), 2))
+    missed = np.maximum(between, active[:, None] * np.median(between[active], axis=0))
+    between += missed * np.maximum(lumpiness - _NORMAL_KURTOSIS, 0) / count
+    # The gains' true spread is known, and tells when the whole sample was a tame one.
+    known_spread = duels.weights @ (duels.everyone - duels.nobody - whole_gain) ** 2
+    between *= np.clip(known_spread / (np.mean(gains**2, axis=0) + 1e-300), 1, count)
     totals.variances[row] = ((1 - seen) * between + seen * within) / count
-    # A few large values leave few degrees of freedom.
-    lumpiness = np.maximum(fourths.sum(axis=0) / (squares.sum(axis=0) ** 2 + 1e-300) * count, 2)
     doubt = ((1 - seen) * between) ** 2 / (count - 2) + (seen * within) ** 2 / pairs
     totals.concentrations[row] = lumpiness * doubt / count**2
     totals.rarities[row] = active[:, None] / count

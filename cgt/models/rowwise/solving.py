@@ -13,6 +13,8 @@ from cgt.models.rowwise.surrogate import Surrogate
 
 # Keeps the log-odds of a chance that was rounded to 0 or 1 finite.
 _LEAST_CHANCE = 1e-9
+# A spread below this share of the largest contribution may be only its rounding.
+_ROUNDING = 1e-9
 
 
 def by_tables(
@@ -126,5 +128,7 @@ def by_walks(
         variances = terms.sum(axis=1)
         concentrations = np.maximum((terms**2).sum(axis=1), 2 * variances**2 / (count - 1))
         totals.add(some, players, steps.mean(axis=1))
-        jumps = np.abs(steps).max(axis=(1, 2))
+        # What a player always adds says nothing of how far another may jump.
+        jumps, fixed = np.ptp(steps, axis=1).max(axis=1), np.abs(steps).max(axis=(1, 2))
+        jumps = np.where(jumps > _ROUNDING * fixed, jumps, fixed)
         totals.add_errors(some, players, variances, concentrations, count, jumps)

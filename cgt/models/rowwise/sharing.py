@@ -1,0 +1,86 @@
+"""Share a row's predictions out among its duels. A *rate* is predictions for each player."""
+
+import numpy as np
+
+from cgt.base.numbers import Array, Masks
+from cgt.models.rowwise.designs import FEWEST_PLAYERS, MOST_PLAYERS, least_pairs
+from cgt.models.rowwise.duels import Duels
+from cgt.models.rowwise.sampling import FEWEST_DUELS, walk_costs
+
+# No duel with more players is enumerated, since its table is held whole.
+MOST_TABULATED = 22
+# Predictions for each player of each duel: two walks need the first, and a regression the second.
+_TO_WALK, TO_REGRESS = 4, 8
+# More pairs than this are drawn as several designs. Their numbers are rounded down to so many
+# binary digits, so that rows share designs.
+_MOST_PAIRS, _DIGITS = 2048, 5
+# A duel is not left to a sample if it counts this many times as much as the lesser ones do. Such
+# duels get up to this share of the predictions.
+_OUTSTANDING, _OUTSTANDING_SHARE = 3, 0.5
+
+
+def table_costs(sizes: Array) -> Array:
+    """The predictions that enumerating takes, beside the ends, in duels of these sizes."""
+    return np.where(sizes > MOST_TABULATED, np.inf, np.maximum(2.0 ** np.minimum(sizes, 62) - 2, 0))
+
+
+def _rounded_down(pairs: int) -> int:
+    shift = max(pairs.bit_length() - _DIGITS, 0)
+    return pairs >> shift << shift
+
+
+def rates_for(sizes: Array, allowance: float) -> Array | None:
+    """Small duels are enumerated and the others share the rest, unless that is too little."""
+    tabled, costs = sizes < 2, table_costs(sizes)
+    while True:
+        rate = (allowance - costs[tabled].sum()) / sizes[~tabled].sum()
+        cheap = ~tabled & (costs <= max(rate, _TO_WALK) * sizes)
+        if not cheap.any() or (tabled | cheap).all():
+            return np.where(tabled, 0, rate) if rate >= _TO_WALK else None
+        tabled |= cheap
+
+
+def route_for(k: int, rate: float) -> tuple[int, int, int]:
+    """The players, the pairs of each design, and the number of designs, or else of walks."""
+    if not rate:
+        return k, 0, 0
+    if rate < TO_REGRESS or not FEWEST_PLAYERS <= k <= MOST_PLAYERS:
+        return k, 0, int(rate * k / (2 * (k - 1)))
+    count = -(-int(rate * k) // (2 * k + 4 * _MOST_PAIRS))
+    return k, max(_rounded_down(int(rate * k / count - 2 * k) // 4), least_pairs(k)), count
+
+
+def _least_sample(sizes: Array) -> Array:
+    return 3 * FEWEST_DUELS // 2 * walk_costs(sizes).max(axis=-1)
+
+
+def least_allowance(sizes: Array) -> Array:
+    """For each row of sizes, the fewest predictions that give an estimate with errors."""
+    each = np.minimum(table_costs(sizes), _TO_WALK * sizes).sum(axis=1)
+    return np.minimum(each, _least_sample(sizes)) if sizes.shape[1] >= FEWEST_DUELS else each
+
+
+def outstanding(duels: Duels, sizes: Array, allowance: float) -> tuple[Masks, Array, float]:
+    """The duels of one row that a sample must not miss, their rates, and what they cost.
+
+    They are those with much weight, or with a gain far from the usual one.
+    """
+    gains = duels.everyone - duels.nobody
+    away = np.abs(gains - np.median(gains, axis=0))
+    typical = np.median(away, axis=0)
+    typical = np.where(typical > 0, typical, away.mean(axis=0))
+    scores = duels.weights * (1 + (away / np.where(typical > 0, typical, 1)).max(axis=1))
+    order = np.argsort(-scores, kind="stable")
+    lesser = np.cumsum(scores[order][::-1])[::-1][1:] / np.arange(len(order) - 1, 0, -1)
+    stands_out = np.logical_and.accumulate(scores[order][:-1] > _OUTSTANDING * lesser)
+    order = order[: min(stands_out.sum(), len(order) - FEWEST_DUELS)]
+    room = min(_OUTSTANDING_SHARE * allowance, allowance - _least_sample(sizes))
+    # Powers of two, so that few designs are needed.
+    fair = scores[order] / scores.sum() * room / np.maximum(sizes[order], 1)
+    wanted = np.exp2(np.floor(np.log2(np.maximum(fair, _TO_WALK))))
+    tables = table_costs(sizes[order])
+    costs = np.minimum(tables, wanted * sizes[order])
+    fits = np.cumsum(costs) <= room
+    apart, rates = np.zeros(len(sizes), dtype=bool), np.zeros(len(sizes))
+    apart[order[fits]], rates[order[fits]] = True, np.where(tables > costs, wanted, 0)[fits]
+    return apart, rates, costs[fits].sum()
