@@ -36,7 +36,7 @@ class Audit:
 
     def check(self, rows: Any, columns: Array) -> None:
         """Compare some of the rows, whose encoded `columns` these are."""
-        count, finite = columns.shape[1], bool(np.isfinite(columns).all())
+        count, finite = columns.shape[1], np.count_nonzero(np.isfinite(columns)) == columns.size
         thorough = self._gaps is None or count >= FEW_ROWS
         if finite and not thorough:
             return

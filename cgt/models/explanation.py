@@ -104,8 +104,9 @@ class Explanation(Tabular, Drawable):
                 raise ValueError(f"{one} and {other} must come together")
             if given is not None and len(given) != len(self.values):
                 raise ValueError(f"{one} does not have one entry for each row")
+        # Only what is not plain finite floats is worth the copy that a full check makes.
         floats = getattr(self.values, "dtype", None) == np.float64
-        if not (floats and np.isfinite(self.values).all()):  # That spares the usual case a copy.
+        if not (floats and np.count_nonzero(np.isfinite(self.values)) == self.values.size):
             as_numbers(self.values, lambda k: f"value {k}")
 
     @property

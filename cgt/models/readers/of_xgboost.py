@@ -159,13 +159,14 @@ class _Encoder:
         return np.where(np.isnan(columns), 0.0, columns) if self.linear else columns
 
     def _recode(self, column: int, categories: Sequence[Hashable]) -> Array:
-        stored: dict[str, Any] = self.known[column] if self.known else {"values": ()}
-        if not len(stored["values"]):
+        stored = self.known[column] if self.known else {}
+        values = stored.get("utf8_bytes", stored.get("values", ()))  # Versions differ in the key.
+        if not len(values):
             return np.arange(len(categories))
         # XGBoost refuses a category that it never saw, and is shown the rows that are not finite.
         if "offsets" not in stored:
-            return codes_among(np.asarray(stored["values"]).tolist(), categories, unseen=np.inf)
-        text, ends = stored["values"].tobytes(), stored["offsets"].tolist()
+            return codes_among(np.asarray(values).tolist(), categories, unseen=np.inf)
+        text, ends = np.asarray(values).tobytes(), stored["offsets"].tolist()
         known, names = [text[a:b] for a, b in pairwise(ends)], list(map(str, categories))
         given = [name.encode() for name in names]
         if set(given) <= set(known) or (text.isascii() and all(map(str.isascii, names))):
