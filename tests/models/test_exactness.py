@@ -37,8 +37,8 @@ def test_features_that_equal_the_background_get_nothing_and_cost_nothing(kind):
     )
     assert_allclose(found.values[2, active[2]], alone.values[2], atol=1e-9)
     few = cgt.explain(predict, kind(X[:2]), kind(background))
-    assert few.exact
-    assert few.evaluations <= 2 + 16
+    # Each row of a pandas frame has its own label, and so its own baseline predictions.
+    assert (few.exact, few.evaluations) == (True, 13 if kind is pd.DataFrame else 12)
     assert_allclose(few.values.sum(axis=1) + few.baseline, predict(X[:2]))
 
 
