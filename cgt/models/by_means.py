@@ -148,7 +148,7 @@ def estimate_by_means(
                 baseline,
             )
             found.methods.add(method)
-            found.predictions += snapshot.evaluations * masker.mixer.rows
+            found.predictions += snapshot.evaluations * others
             progress.advance()
 
 

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from cgt.models.readers.pipelines import PipelineReader
-from cgt.models.readers.reader import Reader, is_genuine, is_instance
+from cgt.models.readers.reader import Reader, is_genuine, is_instance, library_of
 
 # Each has a file `of_<library>.py`. The others' wrappers also inherit from scikit-learn's classes.
 _LIBRARIES = ("xgboost", "lightgbm", "catboost", "sklearn")
@@ -13,7 +13,7 @@ _LIBRARIES = ("xgboost", "lightgbm", "catboost", "sklearn")
 def reader_of(model: Any) -> Reader:
     """The reader that knows a fitted model, or else the one that only calls it."""
     for library in _LIBRARIES:
-        if any(base.__module__.partition(".")[0] == library for base in type(model).__mro__):
+        if any(library_of(base) == library for base in type(model).__mro__):
             known = _in_library(model, library) if is_genuine(model, library) else None
             return known or Reader(model)
     return Reader(model)

@@ -20,6 +20,7 @@ from cgt.models.rowwise.solving import by_regression, by_tables, by_walks
 _DUELS_AT_ONCE = 2**16
 # A variance below this share of a squared jump is only rounding.
 _FLAT = 1e-16
+# Errors take fourth powers, so outputs beyond this size or its inverse are brought near 1.
 _EXTREME = 1e30
 
 
@@ -27,7 +28,6 @@ class Job:
     """The duels of all rows. `first` has the predictions on the background, by row and output."""
 
     def __init__(self, source: Rows, first: Array, active: Masks, order: int) -> None:
-        # Errors take fourth powers, so outputs such as likelihoods are brought near 1.
         size = np.abs(first).max(axis=0)
         usual = (size == 0) | ((size > 1 / _EXTREME) & (size < _EXTREME))
         self.unit = np.where(usual, 1.0, np.ldexp(1.0, np.frexp(size)[1] - 1))
